@@ -1,0 +1,153 @@
+// The only file with intrinsics. Everything else uses the compiler's vector operators on these types, which build
+// natively too. Only kernels' .cpp files may include it, because only they are compiled once per SIMD level.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+#ifdef __wasm_simd128__
+#include <wasm_simd128.h>
+#endif
+
+#define MILRUN_INLINE [[gnu::always_inline]] inline
+
+namespace milrun::simd {
+
+constexpr int kLanes = 4;
+
+using F4 = float __attribute__((vector_size(16)));
+using I4 = int32_t __attribute__((vector_size(16)));
+using U4 = uint32_t __attribute__((vector_size(16)));
+using Bytes = uint8_t __attribute__((vector_size(16)));
+
+#ifdef __wasm_relaxed_simd__
+constexpr bool kHasFusedMultiplyAdd = true;
+#else
+constexpr bool kHasFusedMultiplyAdd = false;
+#endif
+
+template <class Vector = F4>
+MILRUN_INLINE Vector load(const void* from) {
+  Vector value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class Vector>
+MILRUN_INLINE void store(void* to, Vector value) {
+  std::memcpy(to, &value, sizeof value);
+}
+
+/// The first `count` lanes, from 1 to 3, and zeros in the rest.
+MILRUN_INLINE F4 load_part(const float* from, int count) {
+  return F4{from[0], count > 1 ? from[1] : 0.0F, count > 2 ? from[2] : 0.0F, 0.0F};
+}
+
+MILRUN_INLINE void store_part(float* to, F4 value, int count) {
+  to[0] = value[0];
+  if (count > 1) {
+    to[1] = value[1];
+  }
+  if (count > 2) {
+    to[2] = value[2];
+  }
+}
+
+/// As many lanes as `count` allows, which is at least 1.
+MILRUN_INLINE F4 load_up_to(const float* from, int count) {
+  return count >= kLanes ? load(from) : load_part(from, count);
+}
+
+MILRUN_INLINE void store_up_to(float* to, F4 value, int count) {
+  if (count >= kLanes) {
+    store(to, value);
+  } else {
+    store_part(to, value, count);
+  }
+}
+
+MILRUN_INLINE F4 splat(float value) { return F4{value, value, value, value}; }
+MILRUN_INLINE I4 as_ints(F4 value) { return std::bit_cast<I4>(value); }
+template <class Vector>
+MILRUN_INLINE F4 as_floats(Vector value) {
+  return std::bit_cast<F4>(value);
+}
+MILRUN_INLINE F4 to_floats(I4 value) { return __builtin_convertvector(value, F4); }
+
+/// a * b + c, with one rounding or two.
+MILRUN_INLINE F4 mul_add(F4 a, F4 b, F4 c) {
+#ifdef __wasm_relaxed_simd__
+  return __builtin_wasm_relaxed_madd_f32x4(a, b, c);
+#else
+  return a * b + c;
+#endif
+}
+
+/// Each lane of `mask` is all ones or all zeros.
+MILRUN_INLINE F4 select(I4 mask, F4 if_set, F4 if_clear) {
+#ifdef __wasm_relaxed_simd__
+  return as_floats(__builtin_wasm_relaxed_laneselect_i32x4(as_ints(if_set), as_ints(if_clear), mask));
+#else
+  return as_floats((mask & as_ints(if_set)) | (~mask & as_ints(if_clear)));
+#endif
+}
+
+/// `a` if either is NaN. One instruction on x86, where wasm's own minimum takes eight.
+MILRUN_INLINE F4 min(F4 a, F4 b) {
+#ifdef __wasm_simd128__
+  return __builtin_wasm_pmin_f32x4(a, b);
+#else
+  return b < a ? b : a;
+#endif
+}
+
+/// `a` if either is NaN.
+MILRUN_INLINE F4 max(F4 a, F4 b) {
+#ifdef __wasm_simd128__
+  return __builtin_wasm_pmax_f32x4(a, b);
+#else
+  return a < b ? b : a;
+#endif
+}
+
+MILRUN_INLINE F4 abs(F4 x) { return __builtin_elementwise_abs(x); }
+MILRUN_INLINE F4 sqrt(F4 x) { return __builtin_elementwise_sqrt(x); }
+MILRUN_INLINE F4 floor(F4 x) { return __builtin_elementwise_floor(x); }
+MILRUN_INLINE F4 ceil(F4 x) { return __builtin_elementwise_ceil(x); }
+/// Ties go to the even neighbour.
+MILRUN_INLINE F4 round(F4 x) { return __builtin_elementwise_nearbyint(x); }
+
+MILRUN_INLINE bool any(I4 mask) {
+#ifdef __wasm_simd128__
+  return wasm_v128_any_true(mask);
+#else
+  return (mask[0] | mask[1] | mask[2] | mask[3]) != 0;
+#endif
+}
+
+MILRUN_INLINE float sum_lanes(F4 x) { return (x[0] + x[2]) + (x[1] + x[3]); }
+
+/// table[index] in each byte, for indices below 16.
+MILRUN_INLINE Bytes look_up(Bytes table, Bytes indices) {
+#if defined(__wasm_relaxed_simd__)
+  return std::bit_cast<Bytes>(wasm_i8x16_relaxed_swizzle(std::bit_cast<v128_t>(table), std::bit_cast<v128_t>(indices)));
+#elif defined(__wasm_simd128__)
+  return std::bit_cast<Bytes>(wasm_i8x16_swizzle(std::bit_cast<v128_t>(table), std::bit_cast<v128_t>(indices)));
+#else
+  return __builtin_shufflevector(table, indices);
+#endif
+}
+
+MILRUN_INLINE void transpose(F4& a, F4& b, F4& c, F4& d) {
+  const F4 ab_low = __builtin_shufflevector(a, b, 0, 4, 1, 5);
+  const F4 ab_high = __builtin_shufflevector(a, b, 2, 6, 3, 7);
+  const F4 cd_low = __builtin_shufflevector(c, d, 0, 4, 1, 5);
+  const F4 cd_high = __builtin_shufflevector(c, d, 2, 6, 3, 7);
+  a = __builtin_shufflevector(ab_low, cd_low, 0, 1, 4, 5);
+  b = __builtin_shufflevector(ab_low, cd_low, 2, 3, 6, 7);
+  c = __builtin_shufflevector(ab_high, cd_high, 0, 1, 4, 5);
+  d = __builtin_shufflevector(ab_high, cd_high, 2, 3, 6, 7);
+}
+
+}  // namespace milrun::simd

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "kernels/window_geometry.h"
+#include "ops/op.h"
+
+namespace milrun {
+
+/// Reads the `strides`, `dilations`, `pad_type` and `pad` that convolutions and pools share, for 1 to 3 spatial axes.
+/// With `ceil_mode` a window may overhang the padded input.
+WindowGeometry read_window(Op& op, const Dims& input_sizes, const Dims& kernel_sizes, bool ceil_mode = false);
+
+/// [batch, channels, spatial...] with the spatial sizes of the window's output.
+Dims window_output_shape(const WindowGeometry& window, int rank, int batch, int channels);
+
+/// The memory order of a channels-last [batch, channels, spatial...] tensor.
+Dims channels_last(int rank);
+
+}  // namespace milrun

@@ -1,0 +1,15 @@
+#pragma once
+
+namespace milrun {
+
+/// The optimisations that can be turned off without changing what a model computes, so that tests can compare.
+struct PassOptions {
+  bool fold_constants = true;
+  bool pack_weights = true;
+  bool fuse_elementwise = true;
+  bool fuse_attention = true;
+  bool update_in_place = true;
+  bool fast_convolution = true;
+};
+
+}  // namespace milrun

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ir/program.h"
+#include "kernels/workers.h"
+#include "passes/pass_options.h"
+
+namespace milrun {
+
+class Backend;
+
+/// One independent set of a model's state tensors. Functions that declare a state of the same name share it.
+struct State {
+  std::vector<std::pair<std::string, Tensor>> tensors;
+  /// Set while a run may be writing. If that run fails or is cancelled, the state is refused until it is reset.
+  bool interrupted = false;
+
+  void reset();
+};
+
+struct RunRequest {
+  int function = 0;
+  std::vector<Tensor> inputs;        // in the signature's order; an optional one may be absent
+  std::vector<bool> wanted_outputs;  // empty means all. Work that only the others need is skipped
+  std::shared_ptr<State> state;
+  bool profile = false;
+};
+
+/// One executed step. Fused ops count under the heaviest among them.
+struct ProfileEntry {
+  std::string op_type;
+  std::string op_name;
+  std::string kernel;
+  std::string backend;
+  Dims shape;
+  int calls = 0;
+  double milliseconds = 0;
+  double flops = 0;  // of the plain algorithm, over all calls
+};
+
+struct SessionOptions {
+  PassOptions passes;
+  /// Takes the steps that it accepts; the CPU runs the rest.
+  std::shared_ptr<Backend> accelerator;
+};
+
+/// Throws Unsupported, listing every op that this runtime lacks. Call it before reading the weights.
+void check_supported(const Program& program);
+
+/// A loaded model. It runs one request at a time, and stays usable after any error.
+class Session {
+ public:
+  /// Folds, rewrites and packs a program whose blobs have been read. `workers` must outlive the session.
+  Session(Program program, Workers& workers, const SessionOptions& options = {});
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  const Program& program() const;
+  /// Checks the shape, then allocates a tensor for the host to fill.
+  Tensor allocate_input(int function, int input, const Dims& shape) const;
+  /// All zeros.
+  std::shared_ptr<State> create_state() const;
+
+  /// Checks the request and makes it the current run, in place of any other.
+  void start(RunRequest request);
+  /// Runs steps until about `work` arithmetic operations are done, and tells whether the run is over.
+  /// An error ends the run.
+  bool resume(double work);
+  void cancel();
+  /// The finished run's outputs in the signature's order, absent where unwanted. Nothing else writes to them, so they
+  /// may be kept and given to later runs.
+  std::vector<Tensor> take_outputs();
+  /// Starts a run, finishes it and takes its outputs.
+  std::vector<Tensor> run(RunRequest request);
+
+  /// Of the last run that asked for a profile, in order of first execution.
+  const std::vector<ProfileEntry>& profile() const;
+  int cached_plans() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace milrun

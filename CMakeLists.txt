@@ -1,0 +1,55 @@
+# Builds the core natively (for tests) or with Emscripten (for the package). scripts/ configures it: see docs/building.md.
+cmake_minimum_required(VERSION 3.22)
+project(milrun CXX)
+
+set(MILRUN_SANITIZE "" CACHE STRING "Sanitizers of a native build, such as address,undefined or thread")
+option(MILRUN_TESTS "Build the GoogleTest suite" ON)
+option(MILRUN_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  message(FATAL_ERROR "The kernels use Clang's vector extensions: set CMAKE_CXX_COMPILER to clang++.")
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Only mul_add() may fuse, so that both SIMD levels and the native build round alike everywhere else.
+add_compile_options(-ffp-contract=off -fno-math-errno)
+if(EMSCRIPTEN)
+  include(cmake/wasm.cmake)
+else()
+  include(cmake/native.cmake)
+endif()
+include(cmake/dependencies.cmake)
+
+add_library(milrun_settings INTERFACE)
+target_include_directories(milrun_settings INTERFACE core)
+target_include_directories(milrun_settings SYSTEM INTERFACE ${LIBRARY_INCLUDE_DIR})
+target_compile_options(milrun_settings INTERFACE
+  -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${MILRUN_WERROR}>:-Werror>)
+
+function(add_core_library name options)
+  add_library(${name} STATIC ${ARGN})
+  target_link_libraries(${name} PUBLIC milrun_settings)
+  target_compile_options(${name} PRIVATE ${options})
+  target_precompile_headers(${name} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/standard_headers.h)
+endfunction()
+
+# Only the kernels include the SIMD header, so only they are compiled once per SIMD level.
+file(GLOB_RECURSE KERNEL_SOURCES CONFIGURE_DEPENDS core/kernels/*.cpp)
+file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS core/*.cpp)
+list(REMOVE_ITEM CORE_SOURCES ${KERNEL_SOURCES})
+add_core_library(milrun_core "${CORE_OPTIONS}" ${CORE_SOURCES})
+foreach(level IN LISTS SIMD_LEVELS)
+  add_core_library(milrun_kernels_${level} "${KERNEL_OPTIONS_${level}}" ${KERNEL_SOURCES})
+endforeach()
+
+if(EMSCRIPTEN AND EXISTS ${PROJECT_SOURCE_DIR}/wasm_bindings/CMakeLists.txt)
+  add_subdirectory(wasm_bindings)
+endif()
+if(MILRUN_TESTS)
+  add_subdirectory(tests/core)
+endif()

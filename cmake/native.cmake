@@ -1,0 +1,15 @@
+# Native builds exist for tests, so they trade speed of the code for speed of compiling.
+set(SIMD_LEVELS plain)
+set(CORE_OPTIONS -O1)
+set(KERNEL_OPTIONS_plain -O1)
+
+find_package(Threads REQUIRED)
+link_libraries(Threads::Threads)
+if(NOT APPLE)
+  add_link_options(-fuse-ld=lld)
+endif()
+
+if(MILRUN_SANITIZE)
+  add_compile_options(-fsanitize=${MILRUN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -gline-tables-only)
+  add_link_options(-fsanitize=${MILRUN_SANITIZE})
+endif()

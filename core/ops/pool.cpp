@@ -1,0 +1,69 @@
+#include "kernels/pool.h"
+
+#include "ops/arguments.h"
+#include "ops/arithmetic.h"
+#include "ops/families.h"
+#include "ops/layout.h"
+#include "ops/window.h"
+
+namespace milrun {
+namespace {
+
+bool is_global(const WindowGeometry& window) {
+  return std::ranges::all_of(window.axes, [](const WindowAxis& axis) {
+    return axis.output == 1 && axis.pad_before == 0 && axis.taps == axis.input;
+  });
+}
+
+View pooled(Op& op, const View& x, PoolKind kind) {
+  const Dims sizes = x.shape.slice(2, x.rank());
+  const Dims taps = counted_integers(op, "kernel_sizes", sizes.size());
+  require(!op.has("dilations"), "a pool takes no `dilations`");
+  const WindowGeometry window = read_window(op, sizes, taps, op.flag("ceil_mode", false));
+  if (is_global(window)) {
+    const Dims axes = Dims::iota(x.rank()).slice(2, x.rank());
+    const View total = op.reduce(kind == PoolKind::Max ? ReduceOp::Max : ReduceOp::Sum, x, axes);
+    const bool averages = kind != PoolKind::Max && kind != PoolKind::Sum;
+    return averages ? map_floats(op, ElementOp::Div, total, window.input_pixels()) : total;
+  }
+  const ImageSplit image = split_image(op, x, 2, x.rank());
+  const View result = op.allocate(x.dtype, window_output_shape(window, x.rank(), x.shape[0], x.shape[1]), image.order);
+  if (result.count() == 0) {
+    return result;
+  }
+  const PoolSpec spec{window, image.planes, image.channels, kind};
+  const View scratch = allocate_scratch(op, result.count() / image.channels, pool_scratch_words(spec));
+  op.host(
+      "pool", {image.source}, {result, scratch},
+      [spec, slots = scratch.shape](const HostCall& call) {
+        pool(spec, call.in<float>(0), call.out<float>(0), scratch_at(call.outputs[1], slots), call.workers);
+      },
+      static_cast<double>(taps.product()) * result.count());
+  return result;
+}
+
+View pool_input(Op& op) { return ranked_float_tensor(op, "x", 3, 5); }
+
+void lower_avg_pool(Op& op) {
+  const bool inside_only = op.flag("exclude_padding_from_average", false);
+  op.set_output(pooled(op, pool_input(op), inside_only ? PoolKind::MeanOfInside : PoolKind::MeanOfWindow));
+}
+
+void lower_max_pool(Op& op) { op.set_output(pooled(op, pool_input(op), PoolKind::Max)); }
+
+void lower_l2_pool(Op& op) {
+  op.set_output(map_floats(op, ElementOp::Sqrt, pooled(op, squared(op, pool_input(op)), PoolKind::Sum)));
+}
+
+}  // namespace
+
+OpTable pool_ops() {
+  static constexpr OpDefinition kOps[] = {
+      {"avg_pool", lower_avg_pool},
+      {"l2_pool", lower_l2_pool},
+      {"max_pool", lower_max_pool},
+  };
+  return kOps;
+}
+
+}  // namespace milrun

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "ir/program.h"
@@ -14,5 +15,19 @@ Program read_model_protobuf(std::string_view path, std::string_view bytes);
 
 /// Reads a .mlmodelc's model.mil. `coremldata` holds its coremldata.bin, or is empty if there is none.
 Program read_compiled_model(std::string_view path, std::string_view mil_text, std::string_view coremldata);
+
+/// How many stages a compiled pipeline keeps in its folders model0, model1 and so on; 0 for an ML Program.
+/// `path` is that of the model.mil that is, or would be, beside this coremldata.bin. Refuses other kinds of model.
+int count_compiled_stages(std::string_view path, std::string_view coremldata);
+
+/// One folder of a .mlmodelc, as read_compiled_model takes it. A pipeline's own folder has no text.
+struct CompiledFolder {
+  std::string path;
+  std::string mil_text;
+  std::string coremldata;
+};
+
+/// Reads a compiled pipeline from its folders, each followed by those of its stages.
+Program read_compiled_pipeline(std::span<const CompiledFolder> folders);
 
 }  // namespace milrun

@@ -48,6 +48,8 @@ struct Signature {
   bool labels_are_integers = false;
 };
 
+/// What stands for an absent input: `value` in every element. An unknown size counts as 1.
+Tensor filled_tensor(DType dtype, Dims shape, double value);
 /// Throws InvalidInput, naming the input and what it allows.
 void check_input_shape(const Feature& input, const Dims& shape);
 /// Checks one run's inputs, given in the signature's order, and fills in the optional ones that are absent.

@@ -130,7 +130,8 @@ void slide_along(const PoolSpec& spec, const PoolStretch& stretch) {
     if (spec.kind == PoolKind::MeanOfInside) {
       return 1 / (stretch.rows * static_cast<float>(taps));
     }
-    const float window_rows = static_cast<float>(spec.window.axes[0].taps) * static_cast<float>(spec.window.axes[1].taps);
+    const float window_rows =
+        static_cast<float>(spec.window.axes[0].taps) * static_cast<float>(spec.window.axes[1].taps);
     return spec.kind == PoolKind::MeanOfWindow ? 1 / (window_rows * static_cast<float>(axis.taps)) : 1;
   };
   // The first output whose window runs past the input's end.
@@ -153,7 +154,8 @@ void slide_along(const PoolSpec& spec, const PoolStretch& stretch) {
       slide_narrow<Rule>(from, axis, channels, pixels, scale, to);
     } else {
       for (int i = 0; i < pixels; ++i) {
-        combine_runs<Rule>(from + i * axis.stride * channels, {taps.count, channels}, channels, scale, to + i * channels);
+        combine_runs<Rule>(from + i * axis.stride * channels, {taps.count, channels}, channels, scale,
+                           to + i * channels);
       }
     }
   }

@@ -63,10 +63,10 @@ void lower_gelu(Op& op) {
   }
   // (1 + tanh(u)) / 2 is sigmoid(2u), so both approximations gate x by a sigmoid.
   constexpr double kSlope = 1.5957691216057308;  // 2 sqrt(2 / pi)
-  const View slope = mode == Mode::Sigmoid ? op.scalar(DType::Float32, 1.702)
-                                           : scale_and_shift(op, squared(op, x),
-                                                             op.scalar(DType::Float32, kSlope * 0.044715),
-                                                             op.scalar(DType::Float32, kSlope));
+  const View slope = mode == Mode::Sigmoid
+                         ? op.scalar(DType::Float32, 1.702)
+                         : scale_and_shift(op, squared(op, x), op.scalar(DType::Float32, kSlope * 0.044715),
+                                           op.scalar(DType::Float32, kSlope));
   op.set_output(sigmoid_gated(op, x, map_floats(op, ElementOp::Mul, x, slope)));
 }
 

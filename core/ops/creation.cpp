@@ -21,7 +21,7 @@ void lower_range_1d(Op& op) {
   const double start = number("start");
   const double end = number("end");
   const double step = number("step");
-  require(step != 0, "`step` is 0");
+  require(step != 0, "'step' is 0");
   // Converters work the length out in single precision, and declare that.
   const double steps = floats ? static_cast<float>(end - start) / static_cast<float>(step) : (end - start) / step;
   require(!std::isnan(steps), "the range is not a number");
@@ -50,7 +50,7 @@ void lower_one_hot(Op& op) {
 
 void lower_band_part(Op& op) {
   View x = op.tensor("x");
-  require(x.rank() >= 2, "`x` has shape ", x.shape, " but needs at least 2 axes");
+  require(x.rank() >= 2, "'x' has shape ", x.shape, " but needs at least 2 axes");
   const View rows = positions_along(op, x.shape[x.rank() - 2], 0, 2);
   const View columns = positions_along(op, x.shape.back(), 1, 2);
   const auto keep_within = [&](int distance, const View& far, const View& near) {

@@ -28,8 +28,8 @@ void lower_non_maximum_suppression(Op& op) {
   const int batch = scores.shape[0];
   const int count = scores.shape[1];
   const int classes = scores.shape[2];
-  require(classes > 0 && boxes.shape == Dims{batch, count, kBoxFields}, "`boxes` of shape ", op.tensor("boxes").shape,
-          " do not match `scores` of shape ", op.tensor("scores").shape);
+  require(classes > 0 && boxes.shape == Dims{batch, count, kBoxFields}, "'boxes' of shape ", op.tensor("boxes").shape,
+          " do not match 'scores' of shape ", op.tensor("scores").shape);
   const SuppressionRule rule{
       .iou_threshold = op.real("iou_threshold"),
       .score_threshold = is_legacy ? op.real("score_threshold") : -std::numeric_limits<float>::infinity(),
@@ -46,7 +46,8 @@ void lower_non_maximum_suppression(Op& op) {
     const float* item_scores = scores.floats().data() + item * count * classes;
     const std::vector<int> kept = suppress_boxes(item_boxes, item_scores, count, classes, rule);
     const int first = item * rule.most;
-    copy_kept_rows(item_boxes, kBoxFields, kept, kept_boxes.floats().subspan(first * kBoxFields, rule.most * kBoxFields));
+    copy_kept_rows(item_boxes, kBoxFields, kept,
+                   kept_boxes.floats().subspan(first * kBoxFields, rule.most * kBoxFields));
     copy_kept_rows(item_scores, classes, kept, kept_scores.floats().subspan(first * classes, rule.most * classes));
     std::ranges::copy(kept, indices.ints().begin() + first);
     counts.ints()[item] = static_cast<int>(kept.size());
@@ -62,15 +63,15 @@ void lower_non_maximum_suppression(Op& op) {
 /// A matrix with a row for each box, which may come with a batch axis of size 1.
 Tensor rows_per_box(Op& op, std::string_view name) {
   const View x = ranked_float_tensor(op, name, 2, 3);
-  require(x.rank() == 2 || x.shape[0] == 1, "`", name, "` has shape ", x.shape, " but takes one image at a time");
+  require(x.rank() == 2 || x.shape[0] == 1, "'", name, "' has shape ", x.shape, " but takes one image at a time");
   return op.read(x.rank() == 2 ? x : x.without_axis(0));
 }
 
 void lower_pipeline_nms(Op& op) {
   const Tensor scores = rows_per_box(op, "confidence");
   const Tensor boxes = rows_per_box(op, "coordinates");
-  require(scores.shape[1] > 0 && boxes.shape == Dims{scores.shape[0], kBoxFields}, "`coordinates` of shape ",
-          boxes.shape, " do not match `confidence` of shape ", scores.shape);
+  require(scores.shape[1] > 0 && boxes.shape == Dims{scores.shape[0], kBoxFields}, "'coordinates' of shape ",
+          boxes.shape, " do not match 'confidence' of shape ", scores.shape);
   const int most = op.integer("max_boxes", -1);
   const SuppressionRule rule{.iou_threshold = op.real("iou_threshold"),
                              .score_threshold = op.real("confidence_threshold"),

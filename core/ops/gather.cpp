@@ -61,7 +61,7 @@ View gather_packed_rows(Op& op, const Value& table) {
 
 int batch_rank_argument(Op& op, int most) {
   const int batch_rank = op.integer("batch_dims", 0);
-  require(batch_rank >= 0 && batch_rank <= most, "`batch_dims` is ", batch_rank, " but must be from 0 to ", most);
+  require(batch_rank >= 0 && batch_rank <= most, "'batch_dims' is ", batch_rank, " but must be from 0 to ", most);
   return batch_rank;
 }
 

@@ -41,7 +41,7 @@ View joined(Op& op, const std::vector<View>& parts, int axis, bool interleave) {
 
 std::vector<View> values_to_join(Op& op) {
   std::vector<View> parts = op.tensors("values");
-  require(!parts.empty(), "`values` is empty");
+  require(!parts.empty(), "'values' is empty");
   return parts;
 }
 
@@ -107,7 +107,7 @@ void lower_pad(Op& op) {
   const View x = op.tensor("x");
   const Tensor amounts = op.read(op.int_tensor("pad"));
   const int pairs = amounts.count() / 2;
-  require(amounts.count() % 2 == 0 && pairs <= x.rank(), "`pad` has ", amounts.count(),
+  require(amounts.count() % 2 == 0 && pairs <= x.rank(), "'pad' has ", amounts.count(),
           " entries, which are not pairs for the axes of ", x.shape);
   Dims before = Dims::filled(x.rank() - pairs, 0);
   Dims after = before;

@@ -47,7 +47,7 @@ void store_element(TensorList& list, int index, const Tensor& value) {
 
 Tensor list_indices(Op& op) {
   const View indices = op.int_tensor("indices");
-  require(indices.rank() == 1, "`indices` must be a vector, but has shape ", indices.shape);
+  require(indices.rank() == 1, "'indices' must be a vector, but has shape ", indices.shape);
   return op.read(indices);
 }
 
@@ -106,7 +106,7 @@ void lower_list_scatter(Op& op) {
   const Tensor indices = list_indices(op);
   auto list = op.scope().take_list(op.id("ls"));
   const Tensor values = op.read(op.cast(op.tensor("value"), list->dtype));
-  require(!values.shape.empty() && values.shape[0] == indices.count(), "`value` has shape ", values.shape,
+  require(!values.shape.empty() && values.shape[0] == indices.count(), "'value' has shape ", values.shape,
           " but there are ", indices.count(), " indices");
   for (int i = 0; i < indices.count(); ++i) {
     const Tensor element = Tensor::allocate(list->dtype, values.shape.slice(1, values.shape.size()));

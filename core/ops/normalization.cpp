@@ -16,7 +16,7 @@ View with_gamma_and_beta(Op& op, const View& x, const Dims& axes) {
   }
   const auto parameter = [&](std::string_view name) {
     const View values = op.float_tensor(name);
-    require(values.count() == shape.product(), "`", name, "` has shape ", values.shape, ", which does not fit axes ",
+    require(values.count() == shape.product(), "'", name, "' has shape ", values.shape, ", which does not fit axes ",
             axes, " of ", x.shape);
     return op.reshape(values, shape);
   };

@@ -18,7 +18,7 @@ bool is_global(const WindowGeometry& window) {
 View pooled(Op& op, const View& x, PoolKind kind) {
   const Dims sizes = x.shape.slice(2, x.rank());
   const Dims taps = counted_integers(op, "kernel_sizes", sizes.size());
-  require(!op.has("dilations"), "a pool takes no `dilations`");
+  require(!op.has("dilations"), "a pool takes no 'dilations'");
   const WindowGeometry window = read_window(op, sizes, taps, op.flag("ceil_mode", false));
   if (is_global(window)) {
     const Dims axes = Dims::iota(x.rank()).slice(2, x.rank());

@@ -32,7 +32,7 @@ View uniform_draws(Op& op, const Dims& shape, uint32_t stream = 0) {
 void lower_random_uniform(Op& op) {
   const float low = op.real("low", 0);
   const float high = op.real("high", 1);
-  require(low <= high, "`low` is above `high`");
+  require(low <= high, "'low' is above 'high'");
   const View draws = uniform_draws(op, op.integers("shape"));
   const View values = scale_and_shift(op, draws, op.scalar(DType::Float32, high - low), op.scalar(DType::Float32, low));
   // Rounding could reach `high`, which is excluded.
@@ -61,7 +61,7 @@ void lower_random_categorical(Op& op) {
   const View x = ranked_float_tensor(op, "x", 1);
   const int axis = x.rank() - 1;
   const int classes = x.shape[axis];
-  require(classes > 0, "`x` has no classes");
+  require(classes > 0, "'x' has no classes");
   const View weights = op.choice("mode", {"logits", "probs"}) == 0 ? op.softmax(x, axis) : x;
   Dims shape = x.shape;
   shape.back() = positive_integer(op, "size", 1);

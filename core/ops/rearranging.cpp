@@ -83,7 +83,7 @@ void lower_reverse_sequence(Op& op) {
   const View x = op.tensor("x");
   const int axis = normalize_axis(op.integer("seq_axis", 0), x.rank());
   const int batch_axis = normalize_axis(op.integer("batch_axis", 0), x.rank());
-  require(axis != batch_axis, "`seq_axis` and `batch_axis` are both ", axis);
+  require(axis != batch_axis, "'seq_axis' and 'batch_axis' are both ", axis);
   Dims per_sequence = Dims::filled(x.rank(), 1);
   per_sequence[batch_axis] = x.shape[batch_axis];
   const View lengths = clamped(op, op.reshape(op.int_tensor("lengths"), per_sequence), 0, x.shape[axis]);

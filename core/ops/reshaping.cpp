@@ -57,9 +57,9 @@ void lower_reshape_like(Op& op) {
   const std::vector<View> begins = op.tensors("begins");
   const std::vector<View> ends = op.tensors("ends");
   const std::vector<View> end_masks = op.tensors("end_masks");
-  require(begins.size() == references.size() && ends.size() == references.size() &&
-              end_masks.size() == references.size(),
-          "`begins`, `ends` and `end_masks` each need an entry for each of the ", references.size(), " `ref_tensors`");
+  require(
+      begins.size() == references.size() && ends.size() == references.size() && end_masks.size() == references.size(),
+      "'begins', 'ends' and 'end_masks' each need an entry for each of the ", references.size(), " 'ref_tensors'");
   Dims shape;
   for (size_t i = 0; i < references.size(); ++i) {
     const int rank = references[i].rank();
@@ -74,10 +74,10 @@ void lower_expand_dims(Op& op) {
   View x = op.tensor("x");
   const int rank = x.rank() + op.integers("axes").size();
   for (const int axis : axes_argument(op, rank)) {
-    require(axis <= x.rank(), "`axes` repeats an axis");
+    require(axis <= x.rank(), "'axes' repeats an axis");
     x = x.with_axis(axis);
   }
-  require(x.rank() == rank, "`axes` repeats an axis");
+  require(x.rank() == rank, "'axes' repeats an axis");
   op.set_output(x);
 }
 
@@ -104,7 +104,7 @@ void lower_transpose(Op& op) {
   Dims order;
   for (const int listed : counted_integers(op, "perm", x.rank())) {
     const int axis = normalize_axis(listed, x.rank());
-    require(!order.contains(axis), "`perm` repeats axis ", axis);
+    require(!order.contains(axis), "'perm' repeats axis ", axis);
     order.push_back(axis);
   }
   op.set_output(x.permuted(order));
@@ -114,14 +114,9 @@ void lower_transpose(Op& op) {
 
 OpTable reshaping_ops() {
   static constexpr OpDefinition kOps[] = {
-      {"expand_dims", lower_expand_dims},
-      {"flatten2d", lower_flatten2d},
-      {"identity", lower_identity},
-      {"reshape", lower_reshape},
-      {"reshape_like", lower_reshape_like, 16},
-      {"shape", lower_shape},
-      {"squeeze", lower_squeeze},
-      {"transpose", lower_transpose},
+      {"expand_dims", lower_expand_dims}, {"flatten2d", lower_flatten2d},           {"identity", lower_identity},
+      {"reshape", lower_reshape},         {"reshape_like", lower_reshape_like, 16}, {"shape", lower_shape},
+      {"squeeze", lower_squeeze},         {"transpose", lower_transpose},
   };
   return kOps;
 }

@@ -26,7 +26,8 @@ ResizeAxis resize_axis(int input, int output, SamplingMode mode, Interpolation i
 /// Whether taking the sample before each position repeats every sample the same number of times.
 bool only_repeats(const ResizeAxis& axis) {
   const SamplingGrid& grid = axis.grid;
-  const bool is_even = grid.step * axis.output == grid.divisor * axis.input && grid.start >= 0 && grid.start < grid.step;
+  const bool is_even =
+      grid.step * axis.output == grid.divisor * axis.input && grid.start >= 0 && grid.start < grid.step;
   return axis.output % axis.input == 0 && (is_even || axis.input == 1 || axis.input == axis.output);
 }
 
@@ -94,7 +95,7 @@ Dims target_sizes(Op& op) {
 int scaled_size(Op& op, const View& x, int axis, std::string_view factor_name) {
   constexpr double kExactInFloat = 1 << 24;
   const double exact = static_cast<double>(op.real(factor_name, 1)) * x.shape[axis];
-  require(exact >= 0 && exact <= INT32_MAX, "`", factor_name, "` is out of range");
+  require(exact >= 0 && exact <= INT32_MAX, "'", factor_name, "' is out of range");
   const int size = static_cast<int>(exact < kExactInFloat ? static_cast<float>(exact) : exact);
   // Converters round the product in single or double precision. Where the model shows which, follow it.
   const Dims& declared = op.declared_output().shape;

@@ -55,7 +55,7 @@ View sampled_input(Op& op) { return ranked_float_tensor(op, "x", 4, 4); }
 void lower_resample(Op& op) {
   const View x = sampled_input(op);
   const View points = op.cast(op.tensor("coordinates"), DType::Float32);
-  require(points.rank() == 4 && points.shape[0] == x.shape[0] && points.shape[3] == 2, "`coordinates` has shape ",
+  require(points.rank() == 4 && points.shape[0] == x.shape[0] && points.shape[3] == 2, "'coordinates' has shape ",
           points.shape, " but needs [", x.shape[0], ", height, width, 2]");
   op.set_output(sampled_per_image(op, x, points));
 }
@@ -72,7 +72,7 @@ View pixel_centres(Op& op, int count, int axis) {
 void lower_affine(Op& op) {
   const View x = sampled_input(op);
   const View listed = op.float_tensor("transform_matrix");
-  require(listed.shape == Dims{1, 6} || listed.shape == Dims{x.shape[0], 6}, "`transform_matrix` has shape ",
+  require(listed.shape == Dims{1, 6} || listed.shape == Dims{x.shape[0], 6}, "'transform_matrix' has shape ",
           listed.shape, " but needs [1, 6] or [", x.shape[0], ", 6]");
   const int height = positive_integer(op, "output_height");
   const int width = positive_integer(op, "output_width");
@@ -111,7 +111,7 @@ View cropped_by_roi(Op& op, const View& x) {
   const View roi = ranked_float_tensor(op, "roi", 5, 5);
   const int count = roi.shape[0];
   const int fields = roi.shape[2];
-  require((fields == 4 || fields == 5) && roi.shape == Dims{count, 1, fields, 1, 1}, "`roi` has shape ", roi.shape,
+  require((fields == 4 || fields == 5) && roi.shape == Dims{count, 1, fields, 1, 1}, "'roi' has shape ", roi.shape,
           " but needs [boxes, 1, 4 or 5, 1, 1]");
   const View rows = op.reshape(roi, {count, 1, fields});
   const int per_box = fields == 5 ? 1 : x.shape[0];
@@ -128,9 +128,9 @@ void lower_crop_resize(Op& op) {
     return;
   }
   const View boxes = op.tensor("boxes");
-  require(boxes.rank() == 2 && boxes.shape[1] == 4, "`boxes` has shape ", boxes.shape, " but needs [boxes, 4]");
+  require(boxes.rank() == 2 && boxes.shape[1] == 4, "'boxes' has shape ", boxes.shape, " but needs [boxes, 4]");
   const View images = op.has("box_indices") ? op.int_tensor("box_indices") : positions_along(op, boxes.shape[0], 0, 1);
-  require(images.shape == Dims{boxes.shape[0]}, "`box_indices` has shape ", images.shape, " but there are ",
+  require(images.shape == Dims{boxes.shape[0]}, "'box_indices' has shape ", images.shape, " but there are ",
           boxes.shape[0], " boxes");
   op.set_output(cropped(op, x, boxes, images));
 }

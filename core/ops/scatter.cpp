@@ -17,7 +17,7 @@ void emit_scatter(Op& op, const View& data, const View& indices, int first, int 
   expected.append(picks);
   expected.append(slice);
   const View updates = op.cast(op.tensor("updates"), data.dtype);
-  require(updates.shape == expected, "`updates` has shape ", updates.shape, " but needs ", expected);
+  require(updates.shape == expected, "'updates' has shape ", updates.shape, " but needs ", expected);
   const auto mode = static_cast<ScatterMode>(op.choice("mode", {"add", "update", "sub", "mul", "div", "max", "min"}));
   if (updates.count() == 0) {
     op.set_output(data);

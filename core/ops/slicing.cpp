@@ -44,7 +44,7 @@ SliceSpec read_slice(Op& op, const Dims& shape) {
       continue;
     }
     const int64_t step = slice.step[axis];
-    require(step != 0, "`stride` is 0 on axis ", axis);
+    require(step != 0, "'stride' is 0 on axis ", axis);
     const int low = step > 0 ? 0 : -1;
     const int high = low + size;
     const int first = begin_mask[axis] != 0 ? (step > 0 ? low : high) : std::clamp(wrapped(begin[axis]), low, high);
@@ -66,7 +66,7 @@ void lower_slice_update(Op& op) {
   const View update = op.cast(op.tensor("update"), x.dtype);
   const SliceSpec slice = read_slice(op, x.shape);
   const View replaced = slice.apply(x);
-  require(update.shape == replaced.shape, "`update` has shape ", update.shape, " but the slice has ", replaced.shape);
+  require(update.shape == replaced.shape, "'update' has shape ", update.shape, " but the slice has ", replaced.shape);
   if (update.shape == x.shape && slice.step == Dims::filled(x.rank(), 1)) {
     op.set_output(update);
     return;

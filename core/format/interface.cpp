@@ -109,7 +109,9 @@ std::vector<std::pair<ValueId, Feature>> match(const Function& function, const s
   std::vector<std::pair<ValueId, Feature>> matches;
   for (const Feature& feature : described) {
     const ValueId id = by_name.find(feature.name);
-    require(id != kTaken, "the description lists '", feature.name, "' twice");
+    if (id == kTaken) {
+      continue;  // coremltools repeats an output that a program returns twice
+    }
     require(id >= 0, "the description lists '", feature.name, "', which function '", function.name, "' lacks");
     by_name.set(feature.name, kTaken);
     matches.emplace_back(id, feature);

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <span>
 
 namespace milrun {
+
+using std::ptrdiff_t;
 
 /// A shape, strides or a list of axes. Held inline, because planning makes thousands of them.
 class Dims {

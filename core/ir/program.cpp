@@ -2,6 +2,13 @@
 
 namespace milrun {
 
+void Value::make_constant(Constant known) {
+  dtype = known.dtype;
+  shape = known.shape;
+  has_rank = true;
+  constant = std::make_shared<const Constant>(std::move(known));
+}
+
 const Argument* Operation::find(std::string_view argument) const {
   for (const Argument& candidate : arguments) {
     if (candidate.name == argument) {

@@ -37,6 +37,7 @@ struct Value {
   std::shared_ptr<const Weight> weight;
 
   bool is_constant() const { return constant || tensor || weight; }
+  void make_constant(Constant known);
 };
 
 /// An op's input. Readers also list here the attributes that older constexpr ops take their parameters from.

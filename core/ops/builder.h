@@ -43,8 +43,8 @@ struct AxisSplit {
   Dims order;  // for allocating a result that is laid out alike
 };
 
-/// Turns ops into the few kinds of step that backends run. Steps on small known tensors run at once, which is how
-/// shape arithmetic is evaluated, and steps with nothing to write are dropped.
+/// Turns ops into the few kinds of step that backends run. Steps whose results are read while planning run
+/// at once, which is how shape arithmetic is evaluated, and steps with nothing to write are dropped.
 class Builder {
  public:
   explicit Builder(StepSink& sink) : sink_(sink) {}

@@ -7,10 +7,9 @@
 #include "base/error.h"
 #include "ir/program.h"
 #include "ops/builder.h"
+#include "ops/weight_layout.h"
 
 namespace milrun {
-
-struct WeightLayout;
 
 /// A MIL list. An element that was never written is absent.
 struct TensorList {
@@ -77,6 +76,8 @@ class Op : public Builder {
   void set_output(int index, const View& view);
 
  private:
+  Tensor contents(std::string_view name, DType dtype);
+
   const Function& function_;
   const Operation& operation_;
   Scope& scope_;
@@ -105,6 +106,10 @@ struct OpDefinition {
 
 /// Null if there is no such op in that opset.
 const OpDefinition* find_op(std::string_view name, int opset);
+/// Runs the op's `lower`, and puts the op's type and name in front of any error.
+void lower_operation(const Function& function, const Operation& operation, Scope& scope, StepSink& sink);
+/// The same error, naming the op.
+[[noreturn]] void fail_in(const Operation& operation, const Error& error);
 /// Every op that a model may name.
 std::vector<const OpDefinition*> all_ops();
 

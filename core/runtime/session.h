@@ -7,6 +7,7 @@
 #include "ir/program.h"
 #include "kernels/workers.h"
 #include "passes/pass_options.h"
+#include "runtime/profiler.h"
 
 namespace milrun {
 
@@ -15,7 +16,7 @@ class Backend;
 /// One independent set of a model's state tensors. Functions that declare a state of the same name share it.
 struct State {
   std::vector<std::pair<std::string, Tensor>> tensors;
-  /// Set while a run may be writing. If that run fails or is cancelled, the state is refused until it is reset.
+  /// A run failed or was cancelled while it may have been writing, so the state is refused until it is reset.
   bool interrupted = false;
 
   void reset();
@@ -27,18 +28,6 @@ struct RunRequest {
   std::vector<bool> wanted_outputs;  // empty means all. Work that only the others need is skipped
   std::shared_ptr<State> state;
   bool profile = false;
-};
-
-/// One executed step. Fused ops count under the heaviest among them.
-struct ProfileEntry {
-  std::string op_type;
-  std::string op_name;
-  std::string kernel;
-  std::string backend;
-  Dims shape;
-  int calls = 0;
-  double milliseconds = 0;
-  double flops = 0;  // of the plain algorithm, over all calls
 };
 
 struct SessionOptions {

@@ -1,0 +1,25 @@
+// Rewrites that run once, at load, in this order.
+#pragma once
+
+#include <functional>
+
+#include "ir/program.h"
+#include "kernels/workers.h"
+
+namespace milrun {
+
+/// Gives each op its definition, and checks the blocks of control flow.
+void resolve_ops(Function& function);
+void decompress_constants(Function& function);
+void split_conv_transpose(Function& function);
+
+/// Runs an op whose inputs are all constants. Gives nothing if its result may differ between runs, or if it would hold
+/// more than `most_elements`.
+using ConstantEvaluator = std::function<std::vector<Tensor>(const Function&, const Operation&, int64_t most_elements)>;
+void fold_constants(Function& function, const ConstantEvaluator& evaluate);
+
+void remove_dead_ops(Function& function);
+/// Turns every numeric constant into a dense tensor or, with `pack`, a packed weight where its readers take one.
+void make_constants_resident(Program& program, bool pack, Workers& workers);
+
+}  // namespace milrun

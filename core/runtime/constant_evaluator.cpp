@@ -1,0 +1,60 @@
+#include "runtime/constant_evaluator.h"
+
+#include "ops/op.h"
+#include "runtime/step_recorder.h"
+
+namespace milrun {
+namespace {
+
+class ConstantScope final : public StepRecorder, public Scope {
+ public:
+  ConstantScope(CpuBackend& cpu, const Function& function) : StepRecorder(cpu), function_(function) {}
+
+  std::vector<Tensor> evaluate(const Operation& operation, int64_t most_elements) {
+    origin = &operation;
+    lower_operation(function_, operation, *this, *this);
+    const auto is_foldable = [&](const View& view) { return is_known(view.buffer) && view.count() <= most_elements; };
+    std::vector<Tensor> results;
+    if (outputs_.size() == operation.outputs.size() && std::ranges::all_of(outputs_, is_foldable, &Output::second)) {
+      for (const ValueId id : operation.outputs) {
+        results.push_back(Builder(*this).read(std::ranges::find(outputs_, id, &Output::first)->second));
+      }
+    }
+    return results;
+  }
+
+  View tensor(ValueId id) override {
+    const Constant& constant = *function_.values[id].constant;
+    require(constant.dtype != DType::String, "expected a tensor of numbers");
+    return Builder(*this).constant(decode(constant));
+  }
+  void define(ValueId id, const View& view) override { outputs_.emplace_back(id, view); }
+
+  View read_state(ValueId /*state*/) override { refuse(); }
+  void write_state(ValueId /*state*/, const View& /*view*/) override { refuse(); }
+  std::shared_ptr<const TensorList> list(ValueId /*id*/) override { refuse(); }
+  std::shared_ptr<TensorList> take_list(ValueId /*id*/) override { refuse(); }
+  void define(ValueId /*id*/, std::shared_ptr<TensorList> /*list*/) override { refuse(); }
+
+ private:
+  using Output = std::pair<ValueId, View>;
+
+  [[noreturn]] static void refuse() { fail(ErrorKind::InvalidModel, "a constant is neither a state nor a list"); }
+  std::shared_ptr<Storage> pin_import(int /*buffer*/) override { refuse(); }
+
+  const Function& function_;
+  std::vector<Output> outputs_;
+};
+
+}  // namespace
+
+std::vector<Tensor> evaluate_constant_op(CpuBackend& cpu, const Function& function, const Operation& operation,
+                                         int64_t most_elements) {
+  try {
+    return ConstantScope(cpu, function).evaluate(operation, most_elements);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+}  // namespace milrun

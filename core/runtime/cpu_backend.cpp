@@ -1,0 +1,83 @@
+#include "runtime/cpu_backend.h"
+
+#include "ops/op.h"
+#include "runtime/cpu_kernels.h"
+#include "runtime/profiler.h"
+
+namespace milrun {
+namespace {
+
+/// Transformed filters are several times larger than the weights, and a wasm instance has 4 GB in all.
+constexpr int64_t kFilterBytesPerSubgraph = int64_t{640} << 20;
+
+size_t view_count(const Step& step) { return step.inputs.size() + step.operands.size() + step.outputs.size(); }
+
+template <class Address>
+void run_kernel(const Kernel& kernel, const Step& step, float** addresses, float* scratch, Workers& workers, Address address) {
+  float** operands = std::transform(step.inputs.begin(), step.inputs.end(), addresses, address);
+  float** outputs = std::transform(step.operands.begin(), step.operands.end(), operands, address);
+  std::transform(step.outputs.begin(), step.outputs.end(), outputs, address);
+  kernel.run({addresses, operands, outputs, scratch, workers});
+}
+
+class CpuSubgraph final : public Subgraph {
+ public:
+  CpuSubgraph(std::span<const Step> steps, KernelContext context) : steps_(steps), workers_(context.workers) {
+    kernels_.reserve(steps.size());
+    for (const Step& step : steps) {
+      kernels_.push_back(make_kernel(step, context));
+      scratch_floats_ = std::max(scratch_floats_, kernels_.back()->scratch_floats());
+      addresses_.resize(std::max(addresses_.size(), view_count(step)));
+    }
+  }
+
+  int64_t scratch_floats() const override { return scratch_floats_; }
+
+  bool run(Frame& frame) override {
+    while (frame.position < std::ssize(steps_)) {
+      const Step& step = steps_[frame.position];
+      const Kernel& kernel = *kernels_[frame.position++];
+      const double start = frame.profiler != nullptr ? Profiler::now() : 0;
+      try {
+        run_kernel(kernel, step, addresses_.data(), frame.scratch, workers_, [&](const View& view) { return frame.address(view); });
+      } catch (const Error& error) {
+        fail_in(*step.origin, error);
+      }
+      if (frame.profiler != nullptr) {
+        frame.profiler->record(step, "cpu", kernel.name(), Profiler::now() - start);
+      }
+      // Memory-bound steps take about as long per element as this many operations would.
+      constexpr double kElementWork = 16;
+      frame.work_left -= step.work + kElementWork * step.outputs[0].count();
+      if (frame.work_left <= 0) {
+        break;
+      }
+    }
+    return frame.position == std::ssize(steps_);
+  }
+
+ private:
+  std::span<const Step> steps_;
+  Workers& workers_;
+  std::vector<std::unique_ptr<Kernel>> kernels_;
+  std::vector<float*> addresses_;
+  int64_t scratch_floats_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Subgraph> CpuBackend::compile(const StepGraph& graph, const Partition& partition) {
+  return std::make_unique<CpuSubgraph>(std::span(graph.steps).subspan(partition.first, partition.last - partition.first),
+                                       KernelContext{workers_, fast_convolution_ ? kFilterBytesPerSubgraph : 0});
+}
+
+void CpuBackend::run_now(const StepGraph& graph, const Step& step) {
+  KernelContext context{workers_, 0};
+  const std::unique_ptr<Kernel> kernel = make_kernel(step, context);
+  const Storage scratch(sizeof(float) * kernel->scratch_floats());
+  std::vector<float*> addresses(view_count(step));
+  run_kernel(*kernel, step, addresses.data(), scratch.data<float>(), workers_,
+             [&](const View& view) { return graph.buffers[view.buffer].constant->data<float>() + view.offset; });
+}
+
+}  // namespace milrun

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "runtime/cpu_backend.h"
+
+namespace milrun {
+
+/// Thrown when an op asks for values that only running the steps before it can give.
+struct ValuesNotKnown {};
+
+/// Collects a plan's steps, and runs those whose results are asked for while planning.
+class StepRecorder : public StepSink {
+ public:
+  explicit StepRecorder(CpuBackend& cpu) : cpu_(cpu) {}
+
+  int add_buffer(Buffer buffer) override;
+  void add_step(Step step) override;
+  bool is_known(int buffer) const override { return facts_[buffer].source == Source::Constants; }
+  std::shared_ptr<Storage> contents(int buffer) override;
+
+  StepGraph graph;
+  /// The op that new steps belong to.
+  const Operation* origin = nullptr;
+  /// Set when the plan cannot end before the current op, so whatever that op asks for must be computed now.
+  bool computes_anything = false;
+
+ protected:
+  /// An import's storage. The plan is from then on only valid for those contents.
+  virtual std::shared_ptr<Storage> pin_import(int buffer) = 0;
+
+ private:
+  /// The least predictable thing that a buffer depends on.
+  enum class Source : uint8_t { Constants, SmallImports, Data };
+  struct Facts {
+    Source source;
+    int first_writer = -1;
+  };
+
+  void compute(int buffer);
+
+  CpuBackend& cpu_;
+  std::vector<Facts> facts_;
+};
+
+}  // namespace milrun

@@ -1,0 +1,45 @@
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { root, run } from './shell.mjs';
+import { emscripten, ensureBuildPackages, nativeCompiler } from './toolchain.mjs';
+
+/**
+ * Configures build/NAME, afresh if its settings have changed, and builds targets there.
+ * @param {string} name
+ * @param {string[]} settings
+ * @param {string[]} targets
+ * @param {NodeJS.ProcessEnv} [env]
+ * @returns {string} the folder
+ */
+function build(name, settings, targets, env) {
+  ensureBuildPackages();
+  const folder = join(root, 'build', name);
+  const stamp = join(folder, 'settings.txt');
+  const all = [...settings, `-DMILRUN_WERROR=${process.env.CI ? 'ON' : 'OFF'}`];
+  if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== all.join('\n')) {
+    rmSync(join(folder, 'CMakeCache.txt'), { force: true });
+    run('cmake', ['-S', root, '-B', folder, '-G', 'Ninja', '--log-level=WARNING', ...all], env);
+    writeFileSync(stamp, all.join('\n'));
+  }
+  run('cmake', ['--build', folder, '--target', ...targets], env);
+  return folder;
+}
+
+/**
+ * @param {'native' | 'asan' | 'tsan'} name
+ * @returns {string} the test program
+ */
+export function buildNativeTests(name) {
+  const sanitizers = { native: '', asan: 'address,undefined', tsan: 'thread' }[name];
+  const settings = [`-DCMAKE_CXX_COMPILER=${nativeCompiler()}`, `-DMILRUN_SANITIZE=${sanitizers}`];
+  return join(build(name, settings, ['core_tests']), 'core_tests');
+}
+
+/**
+ * @param {string[]} targets
+ * @returns {string} the build folder
+ */
+export function buildWasm(targets) {
+  const { toolchainFile, env } = emscripten();
+  return build('wasm', [`-DCMAKE_TOOLCHAIN_FILE=${toolchainFile}`], targets, env);
+}

@@ -1,0 +1,98 @@
+// Builds dist/: the wasm files, the bundled TypeScript and its declarations.
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { buildWasm } from './cmake.mjs';
+import { ensureNodeModules, runNodeTool } from './packages.mjs';
+import { Failure, root } from './shell.mjs';
+import { unshareMemory } from './unshare_memory.mjs';
+
+const dist = join(root, 'dist');
+
+/** dist/ is flat, so that a relative URL in the source means the same in whichever chunk it lands. */
+const ENTRY_POINTS = {
+  node: 'web/node/index.ts',
+  'node-pool-worker': 'web/node/pool-worker.ts',
+  browser: 'web/browser/index.ts',
+  'model-worker': 'web/browser/model-worker.ts',
+  'pool-worker': 'web/browser/pool-worker.ts',
+};
+
+/**
+ * @param {string} linked the folder of Emscripten's output
+ * @returns {[string, Uint8Array][]}
+ */
+function wasmFiles(linked) {
+  return ['plain', 'relaxed'].flatMap((level) => {
+    const bytes = readFileSync(join(linked, `${level}.wasm`));
+    return /** @type {[string, Uint8Array][]} */ ([
+      [`${level}-shared.wasm`, bytes],
+      [`${level}.wasm`, unshareMemory(bytes)],
+    ]);
+  });
+}
+
+/**
+ * @param {string} linked
+ * @returns {Promise<[string, Uint8Array][]>}
+ */
+async function scriptFiles(linked) {
+  const glue = join(linked, 'plain.mjs');
+  if (
+    readFileSync(glue, 'utf8') !==
+    readFileSync(join(linked, 'relaxed.mjs'), 'utf8').replaceAll('relaxed.wasm', 'plain.wasm')
+  ) {
+    throw new Failure('The two SIMD levels got different JavaScript glue, but the package ships one.');
+  }
+  const esbuild = await import('esbuild');
+  const { outputFiles } = await esbuild.build({
+    absWorkingDir: root,
+    entryPoints: ENTRY_POINTS,
+    alias: { 'milrun-glue': glue },
+    external: ['node:*'],
+    mainFields: ['module', 'main'],
+    platform: 'neutral',
+    target: 'es2022',
+    bundle: true,
+    splitting: true,
+    outdir: dist,
+    write: false,
+  });
+  return outputFiles.map(({ path, contents }) => [basename(path), contents]);
+}
+
+/**
+ * Replaces files one by one, so that a program that is reading dist/ never sees half of one.
+ * @param {Map<string, Uint8Array>} files
+ */
+function publish(files) {
+  mkdirSync(dist, { recursive: true });
+  for (const [name, bytes] of files) {
+    const path = join(dist, name);
+    if (!existsSync(path) || !readFileSync(path).equals(bytes)) {
+      writeFileSync(`${path}.new`, bytes);
+      renameSync(`${path}.new`, path);
+    }
+  }
+  for (const entry of readdirSync(dist, { withFileTypes: true })) {
+    if (entry.isFile() && !files.has(entry.name)) {
+      rmSync(join(dist, entry.name));
+    }
+  }
+}
+
+function emitDeclarations() {
+  const types = join(dist, 'types');
+  const emitted = statSync(join(types, 'node/index.d.ts'), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const sources = readdirSync(join(root, 'web'), { recursive: true, encoding: 'utf8' });
+  if (sources.some((name) => statSync(join(root, 'web', name)).mtimeMs > emitted)) {
+    rmSync(types, { recursive: true, force: true });
+    runNodeTool('typescript/bin/tsc', ['--project', 'web']);
+  }
+}
+
+export async function buildPackage() {
+  ensureNodeModules();
+  const linked = join(buildWasm(['plain', 'relaxed']), 'wasm_bindings');
+  publish(new Map([...wasmFiles(linked), ...(await scriptFiles(linked))]));
+  emitDeclarations();
+}

@@ -1,0 +1,113 @@
+#include "describe.h"
+
+#include <array>
+#include <limits>
+
+namespace milrun {
+namespace {
+
+using emscripten::val;
+
+template <class Items, class Convert>
+val array_of(const Items& items, const Convert& convert) {
+  val array = val::array();
+  int index = 0;
+  for (const auto& item : items) {
+    array.set(index++, convert(item));
+  }
+  return array;
+}
+
+val describe_shape(const Dims& shape) {
+  return array_of(shape, [](int size) { return size; });
+}
+
+val describe_range(const SizeRange& range) {
+  val result = val::object();
+  result.set("min", range.least);
+  result.set("max", range.most == kUnknownSize ? std::numeric_limits<double>::infinity() : range.most);
+  return result;
+}
+
+std::string public_name(DType dtype) {
+  const std::string name(dtype_name(dtype));
+  return name.starts_with("fp") ? "float" + name.substr(2) : name;
+}
+
+val describe_feature(const Feature& feature) {
+  static constexpr std::array kKinds{"array", "image", "number", "label", "probabilities"};
+  static constexpr std::array kColors{"", "gray", "gray-float16", "rgb", "bgr"};
+  val result = val::object();
+  result.set("name", feature.name);
+  result.set("description", feature.description);
+  result.set("kind", val(kKinds[static_cast<size_t>(feature.kind)]));
+  result.set("dtype", public_name(feature.dtype));
+  result.set("shape", describe_shape(feature.shape));
+  result.set("optional", feature.optional);
+  if (feature.optional) {
+    result.set("defaultValue", feature.default_value);
+  }
+  if (!feature.ranges.empty()) {
+    result.set("ranges", array_of(feature.ranges, describe_range));
+  }
+  if (!feature.listed_shapes.empty()) {
+    result.set("shapes", array_of(feature.listed_shapes, describe_shape));
+  }
+  if (feature.color != ColorLayout::None) {
+    result.set("color", val(kColors[static_cast<size_t>(feature.color)]));
+  }
+  return result;
+}
+
+val describe_function(const Function& function) {
+  const Signature& signature = function.signature;
+  val result = val::object();
+  result.set("name", function.name);
+  result.set("inputs", array_of(signature.inputs, describe_feature));
+  result.set("outputs", array_of(signature.outputs, describe_feature));
+  result.set("states", array_of(signature.states, describe_feature));
+  result.set("labels", array_of(signature.labels, [&](const std::string& label) {
+               return signature.labels_are_integers ? val::global("Number")(label) : val(label);
+             }));
+  return result;
+}
+
+val describe_metadata(const Metadata& metadata) {
+  const val entries = array_of(metadata.user_defined, [](const auto& entry) {
+    return array_of(std::array{entry.first, entry.second}, [](const std::string& text) { return text; });
+  });
+  val result = val::object();
+  result.set("description", metadata.description);
+  result.set("version", metadata.version);
+  result.set("author", metadata.author);
+  result.set("license", metadata.license);
+  result.set("userDefined", val::global("Object").call<val>("fromEntries", entries));
+  return result;
+}
+
+}  // namespace
+
+val describe(const Program& program) {
+  val result = val::object();
+  result.set("functions", array_of(program.functions, describe_function));
+  result.set("defaultFunction", program.default_function);
+  result.set("metadata", describe_metadata(program.metadata));
+  return result;
+}
+
+val describe(const std::vector<ProfileEntry>& profile) {
+  return array_of(profile, [](const ProfileEntry& entry) {
+    val result = val::object();
+    result.set("op", entry.op_type);
+    result.set("name", entry.op_name);
+    result.set("kernel", entry.kernel);
+    result.set("backend", entry.backend);
+    result.set("shape", describe_shape(entry.shape));
+    result.set("calls", entry.calls);
+    result.set("milliseconds", entry.milliseconds);
+    result.set("flops", entry.flops);
+    return result;
+  });
+}
+
+}  // namespace milrun

@@ -1,0 +1,27 @@
+// What a page and a model's worker say to each other.
+import type { RunRequest } from '../engine/engine.js';
+import type { ErrorCode } from '../errors.js';
+import type { Progress } from '../types.js';
+
+export type Call =
+  | { method: 'load'; url: string; threads: number }
+  | { method: 'run'; request: RunRequest }
+  | { method: 'resetState' | 'readTensor' | 'release'; id: number }
+  | { method: 'createState' | 'dispose' };
+
+/** Every call gets one reply under its ticket, even if it is aborted. */
+export type ToWorker = { ticket: number; call: Call } | { ticket: number; abort: true };
+
+export type FromWorker =
+  | { ticket: number; result: unknown }
+  | { ticket: number; error: { code: ErrorCode; message: string } }
+  | { ticket: number; aborted: true }
+  | { progress: Progress };
+
+/** The buffers of the typed arrays anywhere in `value`, to move instead of copying. */
+export function buffersIn(value: unknown): ArrayBuffer[] {
+  if (ArrayBuffer.isView(value)) {
+    return [value.buffer as ArrayBuffer];
+  }
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(buffersIn) : [];
+}

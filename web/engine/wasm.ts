@@ -1,0 +1,82 @@
+// Chooses among the four builds and makes an instance of one.
+import createGlue from 'milrun-glue';
+import { relaxedSimd, simd } from 'wasm-feature-detect';
+import { messageOf, MilrunError } from '../errors.js';
+import type { Model } from '../types.js';
+import type { Platform } from './platform.js';
+
+export interface Wasm {
+  module: WebAssembly.Module;
+  memory: WebAssembly.Memory;
+  shared: boolean;
+  simd: Model['simd'];
+  glue: unknown;
+}
+
+/** In 64 KiB pages. The first two are what the module is linked for. */
+const INITIAL_PAGES = 64;
+const MOST_PAGES = 65536;
+/** A shared memory reserves its maximum at once, and phones refuse large ones. */
+const SHARED_MAXIMA = [MOST_PAGES, MOST_PAGES / 2, MOST_PAGES / 4];
+
+const modules = new Map<string, Promise<WebAssembly.Module>>();
+let simdLevel: Promise<Model['simd']> | undefined;
+
+/** Spelled out, because bundlers follow only literal URLs. */
+function wasmUrl(level: Model['simd'], shared: boolean): URL {
+  if (level === 'relaxed') {
+    return shared ? new URL('./relaxed-shared.wasm', import.meta.url) : new URL('./relaxed.wasm', import.meta.url);
+  }
+  return shared ? new URL('./plain-shared.wasm', import.meta.url) : new URL('./plain.wasm', import.meta.url);
+}
+
+async function probeSimd(): Promise<Model['simd']> {
+  if (typeof WebAssembly === 'undefined' || !(await simd())) {
+    throw new MilrunError('unsupported', 'milrun needs WebAssembly with SIMD, which this platform lacks');
+  }
+  return (await relaxedSimd()) ? 'relaxed' : 'plain';
+}
+
+export function canShareMemory(): boolean {
+  return (
+    typeof SharedArrayBuffer !== 'undefined' && (typeof crossOriginIsolated === 'undefined' || crossOriginIsolated)
+  );
+}
+
+function createMemory(): Pick<Wasm, 'memory' | 'shared'> {
+  const attempts = (canShareMemory() ? SHARED_MAXIMA : []).map((maximum) => ({ maximum, shared: true }));
+  let refusal: unknown;
+  for (const { maximum, shared } of [...attempts, { maximum: MOST_PAGES, shared: false }]) {
+    try {
+      return { memory: new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum, shared }), shared };
+    } catch (error) {
+      refusal = error;
+    }
+  }
+  throw new MilrunError('out-of-memory', `cannot create a WebAssembly memory: ${messageOf(refusal)}`);
+}
+
+function compileOnce(url: URL, platform: Platform): Promise<WebAssembly.Module> {
+  let module = modules.get(url.href);
+  if (!module) {
+    module = platform.compile(url).catch((cause: unknown) => {
+      modules.delete(url.href);
+      throw new MilrunError('source', `cannot load milrun's own ${url.href}: ${messageOf(cause)}`, { cause });
+    });
+    modules.set(url.href, module);
+  }
+  return module;
+}
+
+export async function instantiate(platform: Platform): Promise<Wasm> {
+  const level = await (simdLevel ??= probeSimd());
+  const { memory, shared } = createMemory();
+  const module = await compileOnce(wasmUrl(level, shared), platform);
+  const glue = await createGlue({
+    wasmMemory: memory,
+    instantiateWasm(imports, receive) {
+      receive(new WebAssembly.Instance(module, imports));
+    },
+  });
+  return { module, memory, shared, simd: level, glue };
+}

@@ -1,0 +1,47 @@
+import { MilrunError } from '../errors.js';
+import { type FileReader, type ModelFiles, openInside } from '../sources/files.js';
+import type { Core, ReadRequest } from './core.js';
+import type { EngineOptions } from './engine.js';
+
+/** Bytes between two looks at the signal, and between two progress reports. */
+const STEP_BYTES = 32 * 2 ** 20;
+const REPORT_BYTES = 2 ** 18;
+
+/** Serves the core's requests, reading each straight into its place in wasm memory. */
+export async function readWeights(core: Core, files: ModelFiles, options: EngineOptions): Promise<void> {
+  const { signal, onProgress } = options;
+  const total = core.call.weightBytes();
+  let loaded = 0;
+  let reported = 0;
+  let current: { path: string; reader: FileReader } | undefined;
+
+  async function fill(reader: FileReader, { file, offset, bytes, address }: ReadRequest): Promise<void> {
+    for (let done = 0; done < bytes;) {
+      signal?.throwIfAborted();
+      const count = await reader.read(offset + done, core.bytes(address + done, Math.min(bytes - done, STEP_BYTES)));
+      if (count === 0) {
+        const message = `${files.locate(file)} is cut short: the model needs at least ${offset + bytes} bytes of it`;
+        throw new MilrunError('invalid-model', message);
+      }
+      done += count;
+      loaded += count;
+      if (loaded - reported >= REPORT_BYTES || loaded === total) {
+        reported = loaded;
+        onProgress?.({ phase: 'read', loaded, total });
+      }
+    }
+  }
+
+  onProgress?.({ phase: 'read', loaded, total });
+  try {
+    for (let request = core.call.nextRead(); request; request = core.call.nextRead()) {
+      if (current?.path !== request.file) {
+        await current?.reader.close();
+        current = { path: request.file, reader: await openInside(files, request.file, signal) };
+      }
+      await fill(current.reader, request);
+    }
+  } finally {
+    await current?.reader.close();
+  }
+}

@@ -1,0 +1,90 @@
+import type { Engine, EngineInput, EngineOutput, WantedOutput } from '../engine/engine.js';
+import { invalidInput } from '../errors.js';
+import type { Feature, Inputs, ModelFunction, Output, RunOptions, TensorHandle } from '../types.js';
+import { toEngineInput } from './inputs.js';
+import { describeValue, NameIndex, typeName } from './names.js';
+import { KeptOutput } from './resources.js';
+
+/** Translates between one function's named inputs and outputs and the engine's numbered ones. */
+export class Callable {
+  readonly name: string;
+  readonly #inputs: NameIndex<Feature>;
+  readonly #outputs: NameIndex<Feature>;
+  readonly #everyOutput: readonly WantedOutput[];
+
+  constructor(
+    private readonly engine: Engine,
+    readonly signature: ModelFunction,
+  ) {
+    this.name = signature.name;
+    this.#inputs = new NameIndex('input', signature.inputs);
+    this.#outputs = new NameIndex('output', signature.outputs);
+    this.#everyOutput = signature.outputs.map(({ kind }, index) => ({
+      index,
+      form: kind === 'image' ? kind : 'tensor',
+    }));
+  }
+
+  encodeInputs(inputs: Inputs): EngineInput[] {
+    if (typeName(inputs) !== 'object' || (inputs as unknown) === null) {
+      throw invalidInput(`the inputs must be a plain object of tensors by name, but are ${describeValue(inputs)}`);
+    }
+    const encoded: EngineInput[] = [];
+    for (const name of Object.keys(inputs)) {
+      const { index, item } = this.#inputs.find(name);
+      if (inputs[name] !== undefined) {
+        encoded.push(toEngineInput(inputs[name], item, index, this.engine));
+      }
+    }
+    return encoded;
+  }
+
+  chooseOutputs({ outputs, keep }: RunOptions<string>): readonly WantedOutput[] {
+    if (!outputs && !keep) {
+      return this.#everyOutput;
+    }
+    const kept = this.#indicesOf('keep', keep ?? []);
+    const asked = outputs && this.#indicesOf('outputs', outputs);
+    const chosen = this.#everyOutput
+      .filter(({ index }) => !asked || asked.has(index) || kept.has(index))
+      .map((wanted): WantedOutput => (kept.has(wanted.index) ? { ...wanted, form: 'handle' } : wanted));
+    if (chosen.length === 0) {
+      throw invalidInput('the outputs option must name at least one output');
+    }
+    return chosen;
+  }
+
+  decodeOutputs(wanted: readonly WantedOutput[], outputs: EngineOutput[]): Record<string, Output | TensorHandle> {
+    const entries = outputs.map((output, position) => {
+      const feature = this.signature.outputs[(wanted[position] as WantedOutput).index] as Feature;
+      return [feature.name, this.#decode(output, feature)] as const;
+    });
+    return Object.fromEntries(entries);
+  }
+
+  #indicesOf(option: string, names: unknown): Set<number> {
+    if (!Array.isArray(names)) {
+      throw invalidInput(`the ${option} option must be an array of names, but is ${describeValue(names)}`);
+    }
+    return new Set(names.map((name: string) => this.#outputs.find(name).index));
+  }
+
+  #decode(output: EngineOutput, feature: Feature): Output | TensorHandle {
+    if ('handle' in output) {
+      return new KeptOutput(this.engine, output);
+    }
+    if (output.rgba) {
+      const { rgba, ...tensor } = output;
+      const [, , height = 0, width = 0] = tensor.shape;
+      return { ...tensor, image: { data: rgba, width, height } };
+    }
+    const { labels } = this.signature;
+    if (feature.kind === 'label') {
+      return { ...output, label: labels[output.data[0] ?? 0] };
+    }
+    if (feature.kind === 'probabilities') {
+      return { ...output, probabilities: new Map(labels.map((label, index) => [label, output.data[index] ?? NaN])) };
+    }
+    return output;
+  }
+}

@@ -1,0 +1,99 @@
+import type { Engine, RunRequest } from '../engine/engine.js';
+import { disposedError, invalidInput } from '../errors.js';
+import type { Feature, Inputs, Label, Metadata, Model, ModelFunction } from '../types.js';
+import type { Outputs, ProfileEntry, RunOptions, State } from '../types.js';
+import { Callable } from './callable.js';
+import { describeValue, NameIndex } from './names.js';
+import { ModelState } from './resources.js';
+
+export class LoadedModel implements Model {
+  readonly function: string;
+  readonly inputs: readonly Feature[];
+  readonly outputs: readonly Feature[];
+  readonly states: readonly Feature[];
+  readonly labels: readonly Label[];
+  readonly functions: readonly ModelFunction[];
+  readonly metadata: Metadata;
+  readonly backend = 'cpu';
+  readonly threads: number;
+  readonly simd: Model['simd'];
+
+  readonly #engine: Engine;
+  readonly #callables: NameIndex<Callable>;
+  #disposal: Promise<void> | undefined;
+
+  constructor(engine: Engine, functionName: string | undefined) {
+    const { functions, defaultFunction, metadata, threads, simd } = deepFreeze(engine.info);
+    this.#engine = engine;
+    this.#callables = new NameIndex(
+      'function',
+      functions.map((signature) => new Callable(engine, signature)),
+    );
+    const { signature } = this.#callables.find(functionName ?? functions[defaultFunction]?.name ?? '').item;
+    this.function = signature.name;
+    this.inputs = signature.inputs;
+    this.outputs = signature.outputs;
+    this.states = signature.states;
+    this.labels = signature.labels;
+    this.functions = functions;
+    this.metadata = metadata;
+    this.threads = threads;
+    this.simd = simd;
+  }
+
+  async run<Kept extends string = never>(inputs: Inputs, options: RunOptions<Kept> = {}): Promise<Outputs<Kept>> {
+    const [callable, request] = this.#request(inputs, options, false);
+    const reply = await this.#engine.run(request, options.signal);
+    return callable.decodeOutputs(request.outputs, reply.outputs) as Outputs<Kept>;
+  }
+
+  async profile(inputs: Inputs, options: Omit<RunOptions, 'keep'> = {}): Promise<ProfileEntry[]> {
+    const [, request] = this.#request(inputs, { ...options, keep: undefined }, true);
+    return (await this.#engine.run(request, options.signal)).profile;
+  }
+
+  async createState(): Promise<State> {
+    this.#checkAlive();
+    return new ModelState(this.#engine, await this.#engine.createState());
+  }
+
+  dispose(): Promise<void> {
+    return (this.#disposal ??= this.#engine.dispose());
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.dispose();
+  }
+
+  #checkAlive(): void {
+    if (this.#disposal) {
+      throw disposedError('model');
+    }
+  }
+
+  #request(inputs: Inputs, options: RunOptions<string>, profile: boolean): [Callable, RunRequest] {
+    this.#checkAlive();
+    options.signal?.throwIfAborted();
+    const { state } = options;
+    if (state !== undefined && !(state instanceof ModelState)) {
+      throw invalidInput(`the state must be what createState() resolves to, but is ${describeValue(state)}`);
+    }
+    const { index, item: callable } = this.#callables.find(options.function ?? this.function);
+    const request = {
+      function: index,
+      inputs: callable.encodeInputs(inputs),
+      outputs: callable.chooseOutputs(options),
+      state: state?.idIn(this.#engine) ?? 0,
+      profile,
+    };
+    return [callable, request];
+  }
+}
+
+/** Runs rely on the description that callers can see. */
+function deepFreeze<T>(value: T): T {
+  if (typeof value === 'object' && value !== null) {
+    Object.values(value).forEach(deepFreeze);
+  }
+  return Object.freeze(value);
+}

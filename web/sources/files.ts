@@ -1,0 +1,72 @@
+// What a place that holds models has to offer. Paths are relative to the model's root folder, with forward slashes.
+import { MilrunError } from '../errors.js';
+
+const MAX_WHOLE_BYTES = 2 ** 30;
+
+export interface FileReader {
+  /** In bytes, if it is known before reading. */
+  readonly size?: number;
+  /**
+   * Fills the start of `into` from `offset`, and returns how many bytes that was: 0 only at the end of the file.
+   * Ascending offsets are cheapest.
+   */
+  read(offset: number, into: Uint8Array): Promise<number>;
+  /** May be called twice. */
+  close(): Promise<void>;
+}
+
+export interface ModelFiles {
+  /** The full path or URL, for messages. */
+  locate(path: string): string;
+  /** Rejects with MissingFileError if there is no such file. */
+  open(path: string, signal?: AbortSignal): Promise<FileReader>;
+}
+
+/** What the user named. A URL alone does not tell a folder from a file, so it may offer both. */
+export interface Source {
+  name: string;
+  folder?: ModelFiles;
+  file?: { folder: ModelFiles; name: string };
+}
+
+export class MissingFileError extends MilrunError {
+  constructor(location: string, detail = '') {
+    super('source', `${location} is missing${detail}`);
+  }
+}
+
+/** Opens a path that a model has named, and so cannot be trusted. */
+export function openInside(files: ModelFiles, path: string, signal?: AbortSignal): Promise<FileReader> {
+  if (path.split('/').some((part) => /^\.{0,2}$|[\\\0]/.test(part))) {
+    const message = `${JSON.stringify(path)} is not a plain path inside the model's folder`;
+    return Promise.reject(new MilrunError('invalid-model', message));
+  }
+  return files.open(path, signal);
+}
+
+/** Any file but a weight file. */
+export async function readWhole(files: ModelFiles, path: string, signal?: AbortSignal): Promise<Uint8Array> {
+  const reader = await openInside(files, path, signal);
+  try {
+    let bytes = new Uint8Array(0);
+    let length = 0;
+    for (;;) {
+      if (Math.max(length, reader.size ?? 0) > MAX_WHOLE_BYTES) {
+        throw new MilrunError('unsupported', `${files.locate(path)} is larger than the limit of 1 GiB`);
+      }
+      if (length === bytes.length) {
+        // One byte more than expected, to meet the end of the file without growing again.
+        const larger = new Uint8Array(Math.min(Math.max(reader.size ?? 2 ** 16, 2 * length), MAX_WHOLE_BYTES) + 1);
+        larger.set(bytes);
+        bytes = larger;
+      }
+      const count = await reader.read(length, bytes.subarray(length));
+      if (count === 0) {
+        return bytes.subarray(0, length);
+      }
+      length += count;
+    }
+  } finally {
+    await reader.close();
+  }
+}

@@ -20,6 +20,7 @@ function(add_test_program name level)
 endfunction()
 
 if(EMSCRIPTEN)
+  target_sources(test_objects PRIVATE ${PROJECT_SOURCE_DIR}/wasm_bindings/thread_locals.cpp)
   target_compile_definitions(googletest PUBLIC GTEST_HAS_PTHREAD=0)
   foreach(level IN LISTS SIMD_LEVELS)
     add_test_program(core_tests_${level} ${level})

@@ -11,6 +11,7 @@ const dist = join(root, 'dist');
 /** dist/ is flat, so that a relative URL in the source means the same in whichever chunk it lands. */
 const ENTRY_POINTS = {
   node: 'web/node/index.ts',
+  cli: 'web/cli/main.ts',
   'node-pool-worker': 'web/node/pool-worker.ts',
   browser: 'web/browser/index.ts',
   'model-worker': 'web/browser/model-worker.ts',
@@ -69,7 +70,7 @@ function publish(files) {
   for (const [name, bytes] of files) {
     const path = join(dist, name);
     if (!existsSync(path) || !readFileSync(path).equals(bytes)) {
-      writeFileSync(`${path}.new`, bytes);
+      writeFileSync(`${path}.new`, bytes, { mode: name === 'cli.js' ? 0o755 : 0o644 });
       renameSync(`${path}.new`, path);
     }
   }

@@ -1,0 +1,160 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+import type { Inputs, LoadOptions, Model, ModelSource } from '../types.js';
+
+/** One channel, from -1 to 1. */
+export interface Audio {
+  readonly samples: Float32Array;
+  readonly sampleRate: number;
+}
+
+/** A Blob or File, spelled out so that these types need no DOM library. */
+export interface BlobLike {
+  readonly size: number;
+  readonly name?: string;
+  slice(start?: number, end?: number): BlobLike;
+  arrayBuffer(): Promise<ArrayBuffer>;
+}
+
+/** A path (in Node), a URL, or the file itself. What it holds is told from its bytes, never from its name. */
+export type FileSource = string | URL | BlobLike | ArrayBuffer | Uint8Array;
+
+export interface TaskOptions {
+  signal?: AbortSignal;
+  onProgress?: (progress: TaskProgress) => void;
+}
+
+export interface TaskProgress {
+  stage: 'decode' | 'segment' | 'embed' | 'cluster' | 'vocode';
+  /** From 0 to 1, of the whole call's expected time. It never goes back. */
+  fraction: number;
+}
+
+export interface ReadAudioOptions extends TaskOptions {
+  /** Resamples while decoding, so that a long recording is never held at its own rate. Diarization uses 16000. */
+  sampleRate?: number;
+}
+
+/** Passed to `loadModel` for each model. `onProgress` gets one total for all of them. */
+export type ModelOptions = Omit<LoadOptions, 'function'>;
+
+export interface DiarizerOptions extends ModelOptions {
+  /** SpeakerKit's 30 s segmenter, which is the default, or pyannote's plain 10 s one. */
+  segmenter?: ModelSource;
+  /** SpeakerKit's masked embedder, which is the default, or one that takes plain fbank features, such as CAM++. */
+  embedder?: ModelSource;
+  /** Values for the inputs that the pipeline does not know. Without them such a model is refused. */
+  segmenterInputs?: Inputs;
+  embedderInputs?: Inputs;
+}
+
+/** With none of these, the count is found automatically. */
+export interface SpeakerCount {
+  speakers?: number;
+  minSpeakers?: number;
+  maxSpeakers?: number;
+}
+
+export interface DiarizeOptions extends SpeakerCount, TaskOptions {
+  /** Gives one speaker at a time instead of overlapping turns. */
+  exclusive?: boolean;
+}
+
+/** In seconds. */
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface Turn extends Span {
+  /** "SPEAKER_00", "SPEAKER_01" and so on, in the order in which they first speak. */
+  readonly speaker: string;
+}
+
+export interface Speaker {
+  readonly speaker: string;
+  /** Talk time, overlaps included. */
+  readonly seconds: number;
+  /** Of length 1, to compare by dot product. All zeros if none of the speaker's speech could be embedded. */
+  readonly embedding: Float32Array;
+}
+
+export interface Diarization {
+  /** Of the recording, in seconds. */
+  readonly duration: number;
+  /** By start time. Two speakers' turns may overlap. */
+  readonly turns: Turn[];
+  /** The same speech with one speaker at a time, as a transcript needs. */
+  readonly exclusiveTurns: Turn[];
+  readonly speakers: Speaker[];
+  /** In words, such as that fewer speakers could be told apart than were asked for. */
+  readonly warnings: string[];
+  /** The same recording with another speaker count. It runs no model, but needs the diarizer not to be disposed. */
+  recluster(count?: SpeakerCount): Promise<Diarization>;
+}
+
+export interface Diarizer extends AsyncDisposable {
+  readonly backend: Model['backend'];
+  readonly threads: number;
+  /** Who speaks when. Warnings go to `console.warn`. */
+  diarize(audio: Audio, options?: DiarizeOptions): Promise<Turn[]>;
+  /** Both kinds of turns, with each speaker's talk time and embedding. */
+  analyze(audio: Audio, options?: SpeakerCount & TaskOptions): Promise<Diarization>;
+  /** When anybody speaks. It runs only the segmenter. */
+  detectSpeech(audio: Audio, options?: TaskOptions): Promise<Span[]>;
+  dispose(): Promise<void>;
+}
+
+export interface TurnFormatOptions {
+  /** The recording's name. By default "audio". */
+  file?: string;
+  /** New names for speakers, by label. Any text is safe: RTTM gets "_" for what would split a field or a line. */
+  names?: ReadonlyMap<string, string> | Readonly<Record<string, string>>;
+}
+
+export type PresetName = 'hift' | 'hifigan' | 'speecht5';
+
+/** A log-mel spectrogram, row-major, with the shape [80, frames]. */
+export interface Mel {
+  readonly data: Float32Array;
+  readonly shape: readonly number[];
+}
+
+export interface VocoderOptions extends ModelOptions {
+  /** Needed unless the model's metadata or signature settles it. The error for a missing one lists the choices. */
+  preset?: PresetName;
+  /** Values for the inputs other than the mel. Without them such a model is refused. */
+  inputs?: Inputs;
+}
+
+export interface Vocoder extends AsyncDisposable {
+  readonly backend: Model['backend'];
+  readonly threads: number;
+  readonly preset: PresetName;
+  readonly sampleRate: number;
+  /** Samples per mel frame. */
+  readonly hop: number;
+  /** The spectrogram that this vocoder was trained on, of audio at any rate. */
+  mel(audio: Audio, options?: Pick<TaskOptions, 'signal'>): Promise<Mel>;
+  /** Exactly `hop` samples per frame. */
+  vocode(mel: Mel, options?: TaskOptions): Promise<Audio>;
+  /** The same length of audio as it is made, in pieces to play back to back. The first ones are short. */
+  stream(mel: Mel, options?: TaskOptions): AsyncGenerator<Audio, void, undefined>;
+  dispose(): Promise<void>;
+}
+
+/** The functions of `milrun/audio`. It also exports `MilrunError`, and `PRESET_NAMES`, a `PresetName[]`. */
+export interface AudioApi {
+  /** Decodes WAV, FLAC, MP3, Ogg Opus or Vorbis, and on a page whatever the browser can. Channels are averaged. */
+  readonly readAudio: (source: FileSource, options?: ReadAudioOptions) => Promise<Audio>;
+  /** Reads a mel from a .npy file. */
+  readonly readMel: (source: FileSource) => Promise<Mel>;
+  /** `readMel` for a .npy file and `readAudio` for any other. Only a mel has a `shape`. */
+  readonly readMelOrAudio: (source: FileSource, options?: ReadAudioOptions) => Promise<Mel | Audio>;
+  readonly createDiarizer: (options?: DiarizerOptions) => Promise<Diarizer>;
+  readonly createVocoder: (source: ModelSource, options?: VocoderOptions) => Promise<Vocoder>;
+  readonly toRttm: (turns: readonly Turn[], options?: TurnFormatOptions) => string;
+  /** `{ file, speakers: [{ speaker, seconds }], turns: [{ start, end, speaker }] }`, as text. */
+  readonly toJson: (turns: readonly Turn[], options?: TurnFormatOptions) => string;
+  /** A 16-bit WAV file. */
+  readonly toWav: (audio: Audio) => Uint8Array<ArrayBuffer>;
+}

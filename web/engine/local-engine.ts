@@ -6,6 +6,7 @@ import type { Engine, EngineInfo, EngineInput, EngineOutput, RunReply, RunReques
 import type { Platform } from './platform.js';
 import { Queue } from './queue.js';
 import type { Threads } from './threads.js';
+import { encourageCollection } from './wasm.js';
 
 /** Arithmetic operations between two looks at the clock: about a millisecond's worth. */
 const SLICE_WORK = 2e7;
@@ -65,10 +66,13 @@ export class LocalEngine implements Engine {
     });
   }
 
-  dispose(): Promise<void> {
+  async dispose(): Promise<void> {
+    const bytes = this.#parts?.core.wasm.memory.buffer.byteLength ?? 0;
     this.#parts?.threads.stop();
     this.#parts = undefined;
-    return Promise.resolve();
+    await this.#queue.run(() => {
+      encourageCollection(bytes);
+    });
   }
 
   get #live(): Parts {

@@ -68,6 +68,18 @@ function compileOnce(url: URL, platform: Platform): Promise<WebAssembly.Module> 
   return module;
 }
 
+/**
+ * Only the garbage collector can free a wasm memory, and V8 does not count a shared one as a reason to run it. It does
+ * count this buffer, which is never touched and so takes no real memory.
+ */
+export function encourageCollection(droppedBytes: number): void {
+  try {
+    new ArrayBuffer(droppedBytes);
+  } catch {
+    // An engine collects before it refuses.
+  }
+}
+
 export async function instantiate(platform: Platform): Promise<Wasm> {
   const level = await (simdLevel ??= probeSimd());
   const { memory, shared } = createMemory();

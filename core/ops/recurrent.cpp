@@ -53,7 +53,12 @@ void lower_recurrent(Op& op, RecurrentLayer layer) {
   }
 
   const Dims state_shape{batch, directions * hidden};
-  const auto first_state = [&](std::string_view name) { return op.dense(op.float_tensor(name).broadcast_to(state_shape)); };
+  const auto first_state = [&](std::string_view name) {
+    const View state = op.float_tensor(name);
+    // For a packed PyTorch sequence the converter makes a state with too many rows.
+    const bool has_spare_rows = state.rank() == 2 && state.shape[0] > batch;
+    return op.dense((has_spare_rows ? state.sliced(0, 0, batch) : state).broadcast_to(state_shape));
+  };
   const auto vectors = [&](const Names& names, int count) {
     return join_vectors(op, std::span(names).first(directions), count * hidden);
   };

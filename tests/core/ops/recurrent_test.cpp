@@ -11,6 +11,8 @@ constexpr OpCase kRecurrentCases[] = {
     {R"(rnn(x=$<2,1,1>[1, 2], initial_h=$[[3.]], weight_ih=[[10.]], weight_hh=[[2.]], activation="relu", )"
      R"(direction="reverse", output_sequence=true))",
      "<2,1,1>[26, 62]; [[62.]]"},
+    {R"(rnn(x=$<1,1,1>[1], initial_h=$[[3.], [9]], weight_ih=[[10.]], weight_hh=[[2.]], activation="relu"))",
+     "<1,1,1>[16]; [[16.]]"},
     // The candidate is tanh(r * h) with r = 1/4 and h = 4 ln 2, and z = 3/4.
     {"gru(x=$<1,1,1>, initial_h=$[[2.7725887]], weight_ih=<3,1>, weight_hh=<3,1>[0, 1, 0], bias=[-1.0986123, 0, "
      "1.0986123])",

@@ -1,3 +1,5 @@
+#include "ops/list.h"
+
 #include "ops/families.h"
 
 namespace milrun {
@@ -116,7 +118,11 @@ void lower_list_scatter(Op& op) {
   op.scope().define(op.output_id(0), std::move(list));
 }
 
+void lower_list_identity(Op& op) { op.scope().define(op.output_id(0), op.scope().take_list(op.id("x"))); }
+
 }  // namespace
+
+constexpr OpDefinition kListIdentityOp{"identity", lower_list_identity, kOldestOpset, OpTiming::BetweenPlans};
 
 OpTable list_ops() {
   static constexpr OpDefinition kOps[] = {

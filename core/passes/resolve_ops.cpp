@@ -1,3 +1,4 @@
+#include "ops/list.h"
 #include "ops/op.h"
 #include "passes/program_passes.h"
 
@@ -32,9 +33,11 @@ void check_blocks(const Operation& operation) {
 }  // namespace
 
 void resolve_ops(Function& function) {
-  for_each_block(function.body, [](Block& block) {
+  for_each_block(function.body, [&](Block& block) {
     for (Operation& operation : block.operations) {
-      operation.definition = find_op(operation.type, operation.opset);
+      const bool passes_list = operation.type == "identity" && !operation.outputs.empty() &&
+                               function.values[operation.outputs[0]].kind == ValueKind::List;
+      operation.definition = passes_list ? &kListIdentityOp : find_op(operation.type, operation.opset);
       try {
         check_blocks(operation);
       } catch (const Error& error) {

@@ -5,7 +5,8 @@ namespace {
 
 constexpr OpCase kListCases[] = {
     {R"(list<fp32[2], 3> a = make_list(init_length=3, elem_shape=(2));
-        list_length(ls=a))",
+        list<fp32[2], 3> b = identity(x=a);
+        list_length(ls=b))",
      "3"},
     {R"(list<fp32[2], ?> a = make_list(elem_shape=(2));
         list<fp32[2], ?> b = list_write(ls=a, index=$2, value=$[1., 2]);

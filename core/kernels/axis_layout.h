@@ -14,6 +14,20 @@ struct AxisLayout {
   int inner = 1;
 };
 
+/// For items `first` to `last` - 1 that come in groups of `size`, calls body(group, first, last) on each group's part.
+template <class Body>
+void for_each_part(int first, int last, int size, const Body& body) {
+  for (int group = first / size; group * size < last; ++group) {
+    body(group, std::max(first - group * size, 0), std::min(last - group * size, size));
+  }
+}
+
+/// The widest strips that still give every thread one. Wide strips read memory in longer runs.
+inline int strip_width(const AxisLayout& layout, const Workers& workers) {
+  constexpr int kNarrowest = 64;
+  return round_up(ceil_div(layout.inner, ceil_div(workers.count(), layout.outer)), kNarrowest);
+}
+
 /// Calls body(outer index, first column, columns) on strips of at most `width` inner columns, which cover the tensor.
 template <class Body>
 void for_each_strip(const AxisLayout& layout, int width, int64_t column_work, Workers& workers, const Body& body) {

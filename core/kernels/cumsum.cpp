@@ -3,7 +3,7 @@
 namespace milrun {
 namespace {
 
-constexpr int kCumsumColumns = 512;
+constexpr int kCumsumColumns = 2048;
 
 /// Sums `length` rows that are `step` apart.
 template <class Sum, class T>
@@ -19,9 +19,12 @@ void sum_down(const T* __restrict source, T* __restrict result, int length, int 
   Sum sums[kCumsumColumns];
   std::fill_n(sums, columns, Sum{0});
   for (int i = 0; i < length; ++i) {
+    const T* row = source + i * step;
+    T* row_sums = result + i * step;
+#pragma clang loop interleave_count(4)
     for (int column = 0; column < columns; ++column) {
-      sums[column] += static_cast<Sum>(source[i * step + column]);
-      result[i * step + column] = static_cast<T>(sums[column]);
+      sums[column] += static_cast<Sum>(row[column]);
+      row_sums[column] = static_cast<T>(sums[column]);
     }
   }
 }
@@ -30,7 +33,8 @@ template <class Sum, class T>
 void cumsum_as(const AxisLayout& layout, CumsumOptions options, const T* source, T* result, Workers& workers) {
   const int step = options.reverse ? -layout.inner : layout.inner;
   const int first_row = options.reverse ? layout.size - 1 : 0;
-  for_each_strip(layout, kCumsumColumns, int64_t{8} * layout.size, workers, [&](int outer, int column, int columns) {
+  const int width = std::min(strip_width(layout, workers), kCumsumColumns);
+  for_each_strip(layout, width, int64_t{8} * layout.size, workers, [&](int outer, int column, int columns) {
     const int at = (outer * layout.size + first_row) * layout.inner + column;
     const int skipped = options.exclusive ? 1 : 0;
     if (options.exclusive) {

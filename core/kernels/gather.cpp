@@ -11,12 +11,8 @@ constexpr int kLookUpWork = 8;
 /// Calls body(outer index, first pick, last pick) on runs that cover the result.
 template <class Body>
 void for_each_pick_run(const IndexedAxis& layout, int64_t pick_work, Workers& workers, const Body& body) {
-  workers.for_ranges(layout.outer * layout.picks, pick_work, [&](int first, int last, int) {
-    for (int outer = first / layout.picks; outer * layout.picks < last; ++outer) {
-      const int start = outer * layout.picks;
-      body(outer, std::max(first - start, 0), std::min(last - start, layout.picks));
-    }
-  });
+  workers.for_ranges(layout.outer * layout.picks, pick_work,
+                     [&](int first, int last, int) { for_each_part(first, last, layout.picks, body); });
 }
 
 void look_up_words(const int32_t* table, int size, const int* indices, int count, int32_t* result) {

@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "base/dims.h"
+#include "kernels/axis_layout.h"
 #include "kernels/simd.h"
 
 namespace milrun {
@@ -54,7 +54,7 @@ MILRUN_INLINE F4 combine_taps(const float* from, PoolRuns runs, const Load& load
 }
 
 template <class Rule>
-void combine_runs(const float* from, PoolRuns runs, int length, float scale, float* to) {
+void combine_many_runs(const float* from, PoolRuns runs, int length, float scale, float* to) {
   constexpr int kVectors = 4;
   constexpr int kBlock = kVectors * simd::kLanes;
   int at = 0;
@@ -85,7 +85,25 @@ void combine_runs(const float* from, PoolRuns runs, int length, float scale, flo
   }
 }
 
-/// For whole strided windows over fewer channels than lanes: a vector holds four pixels, of at least four.
+/// Two or three taps are the usual case, and their rows are often too short to repay a call.
+template <class Rule>
+MILRUN_INLINE void combine_runs(const float* from, PoolRuns runs, int length, float scale, float* to) {
+  if (runs.layers > 1 || runs.count < 2 || runs.count > 3 || length < simd::kLanes) {
+    combine_many_runs<Rule>(from, runs, length, scale, to);
+    return;
+  }
+  const auto combine_at = [&](int at) {
+    const F4 pair = Rule::combine(simd::load(from + at), simd::load(from + runs.stride + at));
+    simd::store(to + at,
+                (runs.count == 2 ? pair : Rule::combine(pair, simd::load(from + 2 * runs.stride + at))) * scale);
+  };
+  for (int at = 0; at < length - simd::kLanes; at += simd::kLanes) {
+    combine_at(at);
+  }
+  combine_at(length - simd::kLanes);
+}
+
+/// For strided windows over fewer channels than lanes: a vector holds four pixels, of at least four.
 template <class Rule>
 void slide_narrow(const float* from, const WindowAxis& axis, int channels, int pixels, float scale, float* to) {
   const int step = axis.stride * channels;
@@ -112,52 +130,38 @@ void slide_narrow(const float* from, const WindowAxis& axis, int channels, int p
   }
 }
 
-/// Outputs `first` to `last` - 1 of one row.
-struct PoolStretch {
-  int first;
-  int last;
-  const float* line;  // the combined input row, from `covered.first` on
-  Covered covered;
-  float rows;  // how many input rows were combined
-  float* to;   // the output row
-};
-
+/// `line` holds every tap of the windows, padding included.
 template <class Rule>
-void slide_along(const PoolSpec& spec, const PoolStretch& stretch) {
-  const WindowAxis& axis = spec.window.axes[2];
-  const int channels = spec.channels;
-  const auto scale_for = [&](int taps) {
-    if (spec.kind == PoolKind::MeanOfInside) {
-      return 1 / (stretch.rows * static_cast<float>(taps));
+MILRUN_INLINE void slide_along(const float* line, const WindowAxis& axis, int channels, int pixels, float scale,
+                               float* to) {
+  if (axis.stride == 1) {
+    combine_runs<Rule>(line, {axis.taps, channels}, pixels * channels, scale, to);
+  } else if (channels < simd::kLanes && pixels >= simd::kLanes) {
+    slide_narrow<Rule>(line, axis, channels, pixels, scale, to);
+  } else {
+    for (int i = 0; i < pixels; ++i) {
+      combine_many_runs<Rule>(line + i * axis.stride * channels, {axis.taps, channels}, channels, scale,
+                              to + i * channels);
     }
-    const float window_rows =
-        static_cast<float>(spec.window.axes[0].taps) * static_cast<float>(spec.window.axes[1].taps);
-    return spec.kind == PoolKind::MeanOfWindow ? 1 / (window_rows * static_cast<float>(axis.taps)) : 1;
+  }
+}
+
+/// Turns means over whole windows into means over the taps inside, for the outputs at either end of a stretch.
+void discount_padding(const WindowAxis& axis, int channels, int first, int last, float* to) {
+  const auto discount = [&](int output) {
+    const int inside = covered_by(axis, output, output + 1).count;
+    const float factor = static_cast<float>(axis.taps) / static_cast<float>(std::max(inside, 1));
+    for (int channel = 0; channel < channels && inside < axis.taps; ++channel) {
+      to[(output - first) * channels + channel] *= factor;
+    }
+    return inside < axis.taps;
   };
-  // The first output whose window runs past the input's end.
-  const int64_t overhanging = (int64_t{axis.input} + axis.pad_before - axis.taps) / axis.stride + 1;
-  for (int output = stretch.first; output < stretch.last;) {
-    const Covered taps = covered_by(axis, output, output + 1);
-    const bool is_whole = taps.count == axis.taps;
-    const int pixels = is_whole ? static_cast<int>(std::min<int64_t>(overhanging, stretch.last)) - output : 1;
-    float* to = stretch.to + output * channels;
-    output += pixels;
-    if (taps.count == 0) {
-      std::fill_n(to, channels, Rule::kEmpty);
-      continue;
-    }
-    const float* from = stretch.line + (taps.first - stretch.covered.first) * channels;
-    const float scale = scale_for(taps.count);
-    if (axis.stride == 1) {
-      combine_runs<Rule>(from, {taps.count, channels}, pixels * channels, scale, to);
-    } else if (channels < simd::kLanes && pixels >= simd::kLanes) {
-      slide_narrow<Rule>(from, axis, channels, pixels, scale, to);
-    } else {
-      for (int i = 0; i < pixels; ++i) {
-        combine_runs<Rule>(from + i * axis.stride * channels, {taps.count, channels}, channels, scale,
-                           to + i * channels);
-      }
-    }
+  int whole = first;
+  while (whole < last && discount(whole)) {
+    ++whole;
+  }
+  for (int output = last - 1; output > whole && discount(output);) {
+    --output;
   }
 }
 
@@ -168,57 +172,75 @@ int stretch_length(const PoolSpec& spec) {
   return std::clamp(std::max(kLineWords / spec.channels, axis.taps) / axis.stride, 1, axis.output);
 }
 
+int64_t line_pixels(const WindowAxis& axis, int outputs) { return int64_t{outputs - 1} * axis.stride + axis.taps; }
+
+/// Outputs `start` to `end` - 1 of the rows `first_row` to `last_row` - 1, which are counted through all planes.
+struct PoolStretch {
+  int start;
+  int end;
+  int first_row;
+  int last_row;
+};
+
 template <class Rule>
-void pool_by(const PoolSpec& spec, const float* source, float* result, const Scratch& scratch, Workers& workers) {
-  const WindowAxis& depth = spec.window.axes[0];
-  const WindowAxis& height = spec.window.axes[1];
-  const WindowAxis& width = spec.window.axes[2];
-  const int length = stretch_length(spec);
-  const int stretches = ceil_div(width.output, length);
-  const int row_words = width.input * spec.channels;
-  const int64_t taps_read = int64_t{std::min(depth.taps, depth.input)} * std::min(height.taps, height.input) +
-                            std::min(width.taps, width.input);
-  const int items = spec.planes * depth.output * height.output * stretches;
-  scratch.for_ranges(workers, items, taps_read * length * spec.channels, [&](int first, int last, void* block) {
-    for (int item = first; item < last; ++item) {
-      const int row = item / stretches;
-      const int slab = row / height.output;
-      const Covered layers = covered_by(depth, slab % depth.output, slab % depth.output + 1);
-      const Covered rows = covered_by(height, row % height.output, row % height.output + 1);
-      const int start = item % stretches * length;
-      const int end = std::min(start + length, width.output);
-      const Covered columns = covered_by(width, start, end);
-      float* to = result + row * width.output * spec.channels;
-      if (layers.count == 0 || rows.count == 0 || columns.count == 0) {
-        std::fill(to + start * spec.channels, to + end * spec.channels, Rule::kEmpty);
+void pool_stretch(const PoolSpec& spec, PoolStretch stretch, const float* source, float* result, float* line) {
+  const auto [depth, height, width] = spec.window.axes;
+  const int channels = spec.channels;
+  const int pixels = stretch.end - stretch.start;
+  const int row_words = width.input * channels;
+  const Covered columns = covered_by(width, stretch.start, stretch.end);
+  const auto span = static_cast<int>(line_pixels(width, pixels));
+  float* inside = line + std::clamp(-width.position(stretch.start, 0), 0, span) * channels;
+  if (columns.count < span) {
+    std::fill_n(line, span * channels, Rule::kEmpty);
+  }
+  const float window_scale = spec.kind == PoolKind::MeanOfWindow ? 1 / static_cast<float>(spec.window.taps()) : 1;
+  for (int row = stretch.first_row; row < stretch.last_row;) {
+    const int slab = row / height.output;
+    const Covered layers = covered_by(depth, slab % depth.output, slab % depth.output + 1);
+    const int top = (slab / depth.output * depth.input + layers.first) * height.input;
+    for (int y = row % height.output; y < height.output && row < stretch.last_row; ++y, ++row) {
+      const Covered rows = covered_by(height, y, y + 1);
+      const int combined = layers.count * rows.count;
+      float* to = result + (row * width.output + stretch.start) * channels;
+      if (combined == 0 || columns.count == 0) {
+        std::fill_n(to, pixels * channels, Rule::kEmpty);
         continue;
       }
-      const int first_row = (slab / depth.output * depth.input + layers.first) * height.input + rows.first;
-      const float* line = source + first_row * row_words + columns.first * spec.channels;
-      if (layers.count * rows.count > 1) {
+      const float* from = source + (top + rows.first) * row_words + columns.first * channels;
+      if (combined > 1 || columns.count < span) {
         const PoolRuns runs{rows.count, row_words, layers.count, height.input * row_words};
-        combine_runs<Rule>(line, runs, columns.count * spec.channels, 1, static_cast<float*>(block));
-        line = static_cast<float*>(block);
+        combine_runs<Rule>(from, runs, columns.count * channels, 1, inside);
+        from = line;
       }
-      slide_along<Rule>(spec, {start, end, line, columns, static_cast<float>(layers.count * rows.count), to});
+      const bool discounts = spec.kind == PoolKind::MeanOfInside;
+      const float scale = discounts ? 1 / static_cast<float>(combined * width.taps) : window_scale;
+      slide_along<Rule>(from, width, channels, pixels, scale, to);
+      if (discounts) {
+        discount_padding(width, channels, stretch.start, stretch.end, to);
+      }
     }
-  });
+  }
 }
 
 }  // namespace
 
 int64_t pool_scratch_words(const PoolSpec& spec) {
-  const auto& [depth, height, width] = spec.window.axes;
-  const int64_t columns = int64_t{stretch_length(spec) - 1} * width.stride + width.taps;
-  return depth.taps == 1 && height.taps == 1 ? 0 : std::min<int64_t>(columns, width.input) * spec.channels;
+  return line_pixels(spec.window.axes[2], stretch_length(spec)) * spec.channels;
 }
 
 void pool(const PoolSpec& spec, const float* source, float* result, const Scratch& scratch, Workers& workers) {
-  if (spec.kind == PoolKind::Max) {
-    pool_by<PoolMax>(spec, source, result, scratch, workers);
-  } else {
-    pool_by<PoolSum>(spec, source, result, scratch, workers);
-  }
+  const WindowAxis& width = spec.window.axes[2];
+  const int length = stretch_length(spec);
+  const int rows = spec.planes * spec.window.axes[0].output * spec.window.axes[1].output;
+  const int64_t work = (int64_t{spec.window.taps()} / width.taps + width.taps) * length * spec.channels;
+  const auto pool_by_rule = spec.kind == PoolKind::Max ? pool_stretch<PoolMax> : pool_stretch<PoolSum>;
+  scratch.for_ranges(workers, ceil_div(width.output, length) * rows, work, [&](int first, int last, void* block) {
+    for_each_part(first, last, rows, [&](int index, int first_row, int last_row) {
+      const PoolStretch stretch{index * length, std::min((index + 1) * length, width.output), first_row, last_row};
+      pool_by_rule(spec, stretch, source, result, static_cast<float*>(block));
+    });
+  });
 }
 
 }  // namespace milrun

@@ -69,7 +69,7 @@ int first_in_row(RankKeys keys, const int32_t* row, int size, int stride) {
   return best_index;
 }
 
-constexpr int kRankColumns = 512;
+constexpr int kRankColumns = 2048;
 
 /// For at least four columns. The last vector overlaps the one before it, which finds the same rows again.
 void first_in_columns(RankKeys keys, const int32_t* rows, int size, int stride, int columns, int* indices) {
@@ -96,8 +96,39 @@ RankEntry rank_entry(int32_t key, int index) {
 
 int32_t entry_key(RankEntry entry) { return static_cast<int32_t>(entry >> 32) ^ INT32_MAX; }
 
-/// How many entries are collected before the worst are dropped.
-int candidate_capacity(int size, int k) { return std::min(size, 2 * k + 2 * kRankChunk); }
+constexpr int kFewEntries = 32;
+
+/// Keeps the best `k` entries in order while it scans, which for a few is cheaper than selecting them afterwards.
+void insert_best(RankKeys keys, const int32_t* row, int size, int stride, int k, RankEntry* entries) {
+  const auto insert = [entries](RankEntry entry, int place) {
+    for (; place > 0 && entry < entries[place - 1]; --place) {
+      entries[place] = entries[place - 1];
+    }
+    entries[place] = entry;
+  };
+  for (int index = 0; index < k; ++index) {
+    insert(rank_entry(keys.of(row[index * stride]), index), index);
+  }
+  int32_t bar = entry_key(entries[k - 1]);
+  for (int next = k; next < size; next += simd::kLanes) {
+    const int lanes = std::min(simd::kLanes, size - next);
+    const auto word = [&](int lane) { return row[(next + std::min(lane, lanes - 1)) * stride]; };
+    const bool is_run = stride == 1 && lanes == simd::kLanes;
+    const I4 found = is_run ? keys.at(row + next) : keys.of(I4{word(0), word(1), word(2), word(3)});
+    if (!simd::any(found > bar)) [[likely]] {
+      continue;
+    }
+    for (int lane = 0; lane < lanes; ++lane) {
+      if (found[lane] > bar) {
+        insert(rank_entry(found[lane], next + lane), k - 1);
+        bar = entry_key(entries[k - 1]);
+      }
+    }
+  }
+}
+
+/// How many entries are collected before the worst are dropped. For a large share of a row, sorting it all is faster.
+int candidate_capacity(int size, int k) { return k >= size / 8 ? size : std::min(size, 2 * k + 2 * kRankChunk); }
 
 /// Leaves entries that include the best `k`, and tells how many. Once `k` are known to beat some key, whole chunks
 /// at or below that key are skipped.
@@ -147,16 +178,29 @@ void radix_sort(RankEntry* entries, RankEntry* spare, int count) {
   }
 }
 
-bool sorts_by_radix(int size, int k) {
-  constexpr int kWorthTheTables = 64;
-  return size >= kWorthTheTables && candidate_capacity(size, k) == size;
+bool sorts_by_radix(int size, int k) { return k > kFewEntries && candidate_capacity(size, k) == size; }
+
+/// Leaves the best `k` entries, in order.
+void rank_row(RankKeys keys, const int32_t* row, int size, int stride, int k, RankEntry* entries) {
+  if (k <= kFewEntries) {
+    insert_best(keys, row, size, stride, k, entries);
+    return;
+  }
+  const int count = collect_candidates(keys, row, size, stride, k, entries);
+  if (sorts_by_radix(size, k)) {
+    radix_sort(entries, entries + size, size);
+  } else {
+    std::nth_element(entries, entries + k, entries + count);
+    std::sort(entries, entries + k);
+  }
 }
 
 }  // namespace
 
 void find_first(const Ranking& ranking, const int32_t* source, int* indices, Workers& workers) {
   const RankKeys keys(ranking);
-  for_each_strip(ranking, kRankColumns, int64_t{4} * ranking.size, workers, [&](int outer, int column, int columns) {
+  const int width = std::min(strip_width(ranking, workers), kRankColumns);
+  for_each_strip(ranking, width, int64_t{4} * ranking.size, workers, [&](int outer, int column, int columns) {
     const int32_t* rows = source + outer * ranking.size * ranking.inner + column;
     int* found = indices + outer * ranking.inner + column;
     if (columns >= simd::kLanes) {
@@ -185,13 +229,7 @@ void top_k(const Ranking& ranking, int k, const int32_t* source, int* indices, c
     for (int row = first; row < last; ++row) {
       const int outer = row / inner;
       const int column = row % inner;
-      const int count = collect_candidates(keys, source + outer * size * inner + column, size, inner, k, entries);
-      if (sorts_by_radix(size, k)) {
-        radix_sort(entries, entries + size, size);
-      } else {
-        std::nth_element(entries, entries + k, entries + count);
-        std::sort(entries, entries + k);
-      }
+      rank_row(keys, source + outer * size * inner + column, size, inner, k, entries);
       for (int i = 0; i < k; ++i) {
         indices[(outer * k + i) * inner + column] = static_cast<int32_t>(entries[i]);
       }

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/dims.h"
+#include "kernels/axis_layout.h"
 #include "kernels/copy_words.h"
 
 namespace milrun {
@@ -31,6 +31,7 @@ struct ColumnTile {
   int first = -1;
   int pixels = 0;
   int entries = 0;
+  bool doubles = false;  // whether it reads neighbouring elements twice each
   int low[kCapacity];
   int high[kCapacity];
   float weight[kCapacity];
@@ -46,12 +47,14 @@ struct ColumnTile {
     first = first_column;
     pixels = std::min(width(spec), spec.columns.output - first);
     entries = 0;
+    doubles = spec.channels == 1;
     for (int pixel = 0; pixel < pixels; ++pixel) {
       const Neighbours around = neighbours_at(spec.columns, first + pixel);
       for (int channel = 0; channel < (is_per_element(spec) ? spec.channels : 1); ++channel, ++entries) {
         low[entries] = around.low * spec.channels + channel;
         high[entries] = around.high * spec.channels + channel;
         weight[entries] = around.weight;
+        doubles = doubles && low[entries] == low[0] + entries / 2;
       }
     }
   }
@@ -67,16 +70,16 @@ void write_tiles(const ResizeSpec& spec, const Word* source, Word* result, Worke
   const int64_t work = int64_t{4} * std::min(width, spec.columns.output) * spec.channels;
   workers.for_ranges(ceil_div(spec.columns.output, width) * rows, work, [&](int first, int last, int) {
     ColumnTile tile;
-    for (int index = first / rows; index * rows < last; ++index) {
+    for_each_part(first, last, rows, [&](int index, int first_row, int last_row) {
       tile.move_to(spec, index * width);
       Writer writer(spec, tile, source);
-      for (int row = std::max(first - index * rows, 0); row < std::min(last - index * rows, rows); ++row) {
+      for (int row = first_row; row < last_row; ++row) {
         const int top = row / spec.rows.output * spec.rows.input;
         const Neighbours around = neighbours_at(spec.rows, row % spec.rows.output);
         writer.write({(top + around.low) * row_words, (top + around.high) * row_words, around.weight},
                      result + (row * spec.columns.output + tile.first) * spec.channels);
       }
-    }
+    });
   });
 }
 
@@ -104,7 +107,13 @@ class NearestWriter : TileWriter<int32_t> {
     if (row == previous_row_) {
       copy_words(previous_result_, tile_.pixels * channels, to);
     } else if (channels < simd::kLanes) {
-      for (int i = 0; i < entries; ++i) {
+      int i = 0;
+      for (const bool doubles = tile_.doubles; doubles && i + 2 * simd::kLanes <= entries; i += 2 * simd::kLanes) {
+        const F4 words = simd::load(row + low[i]);
+        simd::store(to + i, __builtin_shufflevector(words, words, 0, 0, 1, 1));
+        simd::store(to + i + simd::kLanes, __builtin_shufflevector(words, words, 2, 2, 3, 3));
+      }
+      for (; i < entries; ++i) {
         to[i] = row[low[i]];
       }
     } else {

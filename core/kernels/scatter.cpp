@@ -83,11 +83,10 @@ constexpr StripScatterer kStripScatterers[] = {
 }  // namespace
 
 void scatter(const ScatterSpec& spec, const int* indices, const void* updates, void* data, Workers& workers) {
-  constexpr int kNarrowestStrip = 64;
   const IndexedAxis& layout = spec.layout;
   const StripScatterer scatterer =
       (spec.floats ? kStripScatterers<float> : kStripScatterers<int32_t>)[static_cast<int>(spec.mode)];
-  const int width = round_up(ceil_div(layout.inner, ceil_div(workers.count(), layout.outer)), kNarrowestStrip);
+  const int width = strip_width(layout, workers);
   for_each_strip(layout, width, int64_t{4} * layout.picks, workers, [&](int outer, int column, int columns) {
     const int first_update = outer * layout.picks * layout.inner + column;
     scatterer(spec, {indices + (spec.index_per_element ? first_update : 0),

@@ -20,6 +20,12 @@ View pooled(Op& op, const View& x, PoolKind kind) {
   const Dims taps = counted_integers(op, "kernel_sizes", sizes.size());
   require(!op.has("dilations"), "a pool takes no 'dilations'");
   const WindowGeometry window = read_window(op, sizes, taps, op.flag("ceil_mode", false));
+  // The kernel slides over the padding along the last axis, so a window of little else would cost out of proportion.
+  constexpr int kWidestOverhang = 1024;
+  if (taps.back() - sizes.back() > kWidestOverhang) {
+    fail(ErrorKind::Unsupported, "the window ", taps, " is more than ", kWidestOverhang, " wider than the input's ",
+         sizes);
+  }
   if (is_global(window)) {
     const Dims axes = Dims::iota(x.rank()).slice(2, x.rank());
     const View total = op.reduce(kind == PoolKind::Max ? ReduceOp::Max : ReduceOp::Sum, x, axes);

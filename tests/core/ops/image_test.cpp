@@ -4,6 +4,9 @@ namespace milrun::test {
 namespace {
 
 constexpr OpCase kImageCases[] = {
+    {R"(max_pool(x=$<1,1,3>, kernel_sizes=[2000], pad_type="same"))", "Unsupported: wider than"},
+    {R"(avg_pool(x=$<1,1,1>[6], kernel_sizes=[2], pad_type="custom", pad=[2, 2], exclude_padding_from_average=true))",
+     "<1,1,4>[0, 6, 6, 0]"},
     {R"(max_pool(x=$<1,1,5>[-1, -5, -3, -2, -4], kernel_sizes=[2], strides=[2], pad_type="same"))",
      "<1,1,3>[-1, -2, -4]"},
     {R"(max_pool(x=$<1,1,3,3>, kernel_sizes=[2, 2], pad_type="valid"))", "<1,1,2,2>[4, 5, 7, 8]"},

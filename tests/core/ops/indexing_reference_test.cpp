@@ -190,12 +190,12 @@ Tensor plain_ranking(const AxisProblem& problem, int k, bool ascending) {
 }
 
 TEST(ThreadedIndexing, RankingMatchesAPlainSort) {
-  for (int seed = 0; seed < 2 * kAxisTrials; ++seed) {
+  for (int seed = 0; seed < 5 * kAxisTrials; ++seed) {
     AxisProblem problem(seed);
     const bool ascending = problem.dice.flip();
     const NamedTensor x = problem.shuffled("x", problem.x);
     const std::string arguments = join({"(x=x, axis=", problem.axis, ", ascending=", spelled(ascending)});
-    const int k = problem.dice.between(1, std::min(problem.size, problem.dice.one_of({3, 40, 3000})));
+    const int k = problem.dice.between(1, std::min(problem.size, problem.dice.one_of({3, 32, 64, 250, 3000})));
     const Tensor indices = plain_ranking(problem, k, ascending);
     const Tensor values = tabulate(problem.x.dtype, indices.shape, [&](const Dims& at) {
       return problem.along(at, static_cast<int>(element(indices, at)));

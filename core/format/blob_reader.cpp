@@ -43,6 +43,7 @@ BlobReader::BlobReader(std::vector<Blob>& blobs) {
   for (Blob& blob : blobs) {
     blobs_.push_back(&blob);
   }
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): it compares what they point to
   std::sort(blobs_.begin(), blobs_.end(), [](const Blob* a, const Blob* b) {
     return a->file != b->file ? a->file < b->file : a->record_offset < b->record_offset;
   });

@@ -86,8 +86,8 @@ std::shared_ptr<const Constant> BlobList::constant(const Value& type, std::strin
                                                    std::string_view weight_path, int64_t record_offset) {
   require(type.kind == ValueKind::Tensor && fits_in_blob(type.dtype), "a weight file cannot hold a constant of type ",
           dtype_name(type.dtype));
-  require(record_offset >= kBlobRecordBytes && record_offset < kLargestWeightFile, "a weight's offset, ",
-          record_offset, ", is out of range");
+  require(record_offset >= kBlobRecordBytes && record_offset < kLargestWeightFile, "a weight's offset, ", record_offset,
+          ", is out of range");
   Constant constant = empty_constant(type);
   const uint64_t bytes = code_bytes(type.dtype, type.shape.product());
   std::string file = resolve_weight_path(model_path, weight_path);

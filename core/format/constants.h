@@ -36,8 +36,8 @@ class Literal {
 class BlobList {
  public:
   /// `weight_path` is as the file at `model_path` gives it.
-  std::shared_ptr<const Constant> constant(const Value& type, std::string_view model_path,
-                                           std::string_view weight_path, int64_t record_offset);
+  std::shared_ptr<const Constant> constant(const Value& type, std::string_view model_path, std::string_view weight_path,
+                                           int64_t record_offset);
   std::vector<Blob> take() { return std::move(blobs_); }
 
  private:

@@ -22,7 +22,9 @@ struct Description {
 /// Reads a ModelDescription protobuf.
 Description read_description(std::string_view message);
 
-constexpr int channel_count(ColorLayout color) { return color == ColorLayout::Rgb || color == ColorLayout::Bgr ? 3 : 1; }
+constexpr int channel_count(ColorLayout color) {
+  return color == ColorLayout::Rgb || color == ColorLayout::Bgr ? 3 : 1;
+}
 
 /// A checked range. A negative `most`, or one beyond any tensor, means no bound.
 SizeRange size_range(int64_t least, int64_t most);

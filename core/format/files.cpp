@@ -51,8 +51,9 @@ std::string resolve_weight_path(std::string_view model_path, std::string_view we
   // A backslash separates folders on Windows, and a colon starts a drive or a URL.
   require_inside(!weight_path.starts_with('/') &&
                  weight_path.find_first_of(std::string_view("\\:\0", 3)) == std::string_view::npos);
-  const std::string joined = join({model_path.substr(0, model_path.rfind('/') + 1),
-                                   weight_path.substr(weight_path.starts_with(kModelFolder) ? kModelFolder.size() : 0)});
+  const std::string joined =
+      join({model_path.substr(0, model_path.rfind('/') + 1),
+            weight_path.substr(weight_path.starts_with(kModelFolder) ? kModelFolder.size() : 0)});
   std::vector<std::string_view> parts;
   for (std::string_view rest = joined; !rest.empty();) {
     const std::string_view part = rest.substr(0, rest.find('/'));

@@ -93,9 +93,9 @@ ValueId FunctionBuilder::add_constant(std::shared_ptr<const Constant> constant) 
 
 void FunctionBuilder::name_constant(const Operation& operation, const std::vector<Declaration>& outputs) {
   const Argument* val = operation.find("val");
-  require(outputs.size() == 1 && val != nullptr && val->values.size() == 1 &&
-              function_.values[val->values[0]].name.empty(),
-          "const '", operation.name, "' must have one output and one literal value");
+  require(
+      outputs.size() == 1 && val != nullptr && val->values.size() == 1 && function_.values[val->values[0]].name.empty(),
+      "const '", operation.name, "' must have one output and one literal value");
   const auto& [name, declared] = outputs[0];
   const Value& value = function_.values[val->values[0]];
   require(declared.dtype == value.dtype && (declared.kind == ValueKind::List || admits_shape(declared, value.shape)),

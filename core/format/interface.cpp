@@ -27,8 +27,8 @@ void take_type(const Value& value, Feature& feature) {
   if (feature.kind == FeatureKind::Image) {
     const int channels = channel_count(feature.color);
     require(is_float(value.dtype) && admits_shape(value, {1, channels, kUnknownSize, kUnknownSize}), "'", value.name,
-            "' is described as an image of ", channels, " channels, but the program declares ",
-            dtype_name(value.dtype), " ", value.shape);
+            "' is described as an image of ", channels, " channels, but the program declares ", dtype_name(value.dtype),
+            " ", value.shape);
   }
 }
 
@@ -235,7 +235,8 @@ int apply_description(std::vector<Function>& functions, const Description& descr
   const NameIndex positions(functions);
   const NameIndex described(description.functions);
   const std::string& default_name = description.default_function;
-  const int default_position = default_name.empty() ? std::max(positions.find("main"), 0) : positions.find(default_name);
+  const int default_position =
+      default_name.empty() ? std::max(positions.find("main"), 0) : positions.find(default_name);
   require(default_position >= 0, "the default function, '", default_name, "', is not in the program");
   for (int position = 0; position < std::ssize(functions); ++position) {
     Function& function = functions[position];

@@ -25,10 +25,10 @@ enum TensorValueField { kFloats = 1, kInts, kBools, kStrings, kLongInts, kDouble
 
 DType element_type(int64_t code) {
   constexpr std::pair<int, DType> kTypes[] = {
-      {1, DType::Bool},      {2, DType::String},  {10, DType::Float16}, {11, DType::Float32}, {12, DType::Float64},
-      {13, DType::BFloat16}, {21, DType::Int8},   {22, DType::Int16},   {23, DType::Int32},   {24, DType::Int64},
-      {25, DType::Int4},     {31, DType::UInt8},  {32, DType::UInt16},  {33, DType::UInt32},  {34, DType::UInt64},
-      {35, DType::UInt4},    {36, DType::UInt2},  {37, DType::UInt1},   {38, DType::UInt6},   {39, DType::UInt3}};
+      {1, DType::Bool},      {2, DType::String}, {10, DType::Float16}, {11, DType::Float32}, {12, DType::Float64},
+      {13, DType::BFloat16}, {21, DType::Int8},  {22, DType::Int16},   {23, DType::Int32},   {24, DType::Int64},
+      {25, DType::Int4},     {31, DType::UInt8}, {32, DType::UInt16},  {33, DType::UInt32},  {34, DType::UInt64},
+      {35, DType::UInt4},    {36, DType::UInt2}, {37, DType::UInt1},   {38, DType::UInt6},   {39, DType::UInt3}};
   for (const auto& [number, dtype] : kTypes) {
     if (number == code) {
       return dtype;
@@ -177,8 +177,8 @@ class ProtobufParser {
         }
       }
     } catch (const Error& error) {
-      fail(error.kind(), operation.type, " '", bytes_in(bytes_in(message, kOpOutputs), kDeclaredName), "': ",
-           error.what());
+      fail(error.kind(), operation.type, " '", bytes_in(bytes_in(message, kOpOutputs), kDeclaredName),
+           "': ", error.what());
     }
     builder_.add_operation(block, std::move(operation), std::move(outputs));
   }

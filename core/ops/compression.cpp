@@ -64,7 +64,8 @@ class Arguments {
     require(stored.code_dtype == DType::UInt8 && stored.is_plain(), "'", name, "' must be uint8");
     require(std::ranges::none_of(shape, [](int size) { return size < 0; }) && shape.product() <= bytes * 8 &&
                 std::cmp_equal(code_bytes(dtype, shape.product()), bytes),
-            "'", name, "' has ", bytes, " bytes, which does not suit ", dtype_name(dtype), " elements of shape ", shape);
+            "'", name, "' has ", bytes, " bytes, which does not suit ", dtype_name(dtype), " elements of shape ",
+            shape);
     stored.dtype = stored.code_dtype = dtype;
     stored.shape = shape;
     return stored;

@@ -18,8 +18,8 @@ const std::string kWeights =
 
 std::string weight(const std::string& name, const std::string& type, int64_t offset,
                    const std::string& path = "@model_path/weights/weight.bin") {
-  return join({type, " ", name, " = const()[val = ", type, "(BLOBFILE(path = string(\"", path,
-               "\"), offset = uint64(", offset, ")))];"});
+  return join({type, " ", name, " = const()[val = ", type, "(BLOBFILE(path = string(\"", path, "\"), offset = uint64(",
+               offset, ")))];"});
 }
 
 Program with_weights(const std::string& statements) { return read_text(mil_text("fp32 x", statements, "x")); }

@@ -147,7 +147,8 @@ TEST(MilText, NamesAFaultyCoremldata) {
 TEST(MilText, ReadsAClassifier) {
   const std::string classify = R"(string label, dict<string, fp64> scores = classify(
       classes = list<string, 2>(["cat", "dog"]), probabilities = p);)";
-  const Signature signature = read_text(mil_text("tensor<fp32, [2]> p", classify, "label, scores")).functions[0].signature;
+  const Signature signature =
+      read_text(mil_text("tensor<fp32, [2]> p", classify, "label, scores")).functions[0].signature;
   EXPECT_EQ(signature.labels, (std::vector<std::string>{"cat", "dog"}));
   EXPECT_EQ(signature.outputs[0].kind, FeatureKind::Label);
   EXPECT_EQ(signature.outputs[1].kind, FeatureKind::Probabilities);

@@ -34,14 +34,16 @@ void expect_chain(const Function& function) {
 TEST(Pipeline, WiresNestedStagesByTheLatestName) {
   const std::string inner = pipeline("b", "a", relu_stage("b", "c") + relu_stage("c", "a"));
   const Function function =
-      read_protobuf(pipeline("a", "z", relu_stage("a", "b") + bytes_field(1, inner) + relu_stage("a", "z"))).functions[0];
+      read_protobuf(pipeline("a", "z", relu_stage("a", "b") + bytes_field(1, inner) + relu_stage("a", "z")))
+          .functions[0];
   EXPECT_EQ(function.body.operations.size(), 4U);
   expect_chain(function);
   EXPECT_EQ(function.signature.inputs[0].shape, Dims{2});
 }
 
 TEST(Pipeline, ConvertsTypesAndScalarsBetweenStages) {
-  const std::string stages = relu_stage("a", "b", tensor_type(kInt32, {})) + relu_stage("b", "c", tensor_type(kFp32, {1})) +
+  const std::string stages = relu_stage("a", "b", tensor_type(kInt32, {})) +
+                             relu_stage("b", "c", tensor_type(kFp32, {1})) +
                              relu_stage("c", "d", tensor_type(kFp16, {}));
   const Function function = read_protobuf(pipeline("a", "d", stages)).functions[0];
   EXPECT_EQ(op_types(function), (std::vector<std::string>{"relu", "cast", "expand_dims", "relu", "squeeze", "relu"}));
@@ -71,7 +73,8 @@ TEST(Pipeline, EndsInSuppression) {
       described_output("confidence", array_feature({}, bytes_field(31, size_range(1, 2, 7) + size_range(1, 1, 1)))) +
       described_output("coordinates");
   const std::string inputs = described_input("scores", array_feature({9, 1})) +
-                             described_input("boxes", array_feature({9, 4})) + described_input("iou", bytes_field(2, ""));
+                             described_input("boxes", array_feature({9, 4})) +
+                             described_input("iou", bytes_field(2, ""));
   const Function function =
       read_protobuf(model(inputs + outputs, bytes_field(1, model(outputs, parameters, 610)), 202)).functions[0];
 

@@ -9,7 +9,8 @@ const std::string kVector = tensor_type(kFp32, {2});
 
 Constant constant(const std::string& type, int field, const std::string& elements) {
   const std::string block = const_op("c", type, immediate(type, field, elements)) + returns("x");
-  return *value_named(read_protobuf(model("", function(function_input("x", kVector), block))).functions[0], "c").constant;
+  return *value_named(read_protobuf(model("", function(function_input("x", kVector), block))).functions[0], "c")
+              .constant;
 }
 
 Feature input_of(const std::string& type, const std::string& described) {
@@ -21,7 +22,8 @@ TEST(Protobuf, ReadsEveryKindOfImmediate) {
   EXPECT_EQ(floats_of(constant(tensor_type(kFp64, {}), 6, double_field(1, 0.25))), std::vector{0.25F});
   EXPECT_EQ(floats_of(constant(tensor_type(kFp16, {}), 7, bytes_field(1, raw<uint16_t>({0xC000})))), std::vector{-2.F});
   EXPECT_EQ(ints_of(constant(tensor_type(kInt16, {2}), 2, packed_field(1, {-300, 7}))), (std::vector{-300, 7}));
-  EXPECT_EQ(ints_of(constant(tensor_type(kBool, {2}), 3, integer_field(1, 0) + integer_field(1, 1))), (std::vector{0, 1}));
+  EXPECT_EQ(ints_of(constant(tensor_type(kBool, {2}), 3, integer_field(1, 0) + integer_field(1, 1))),
+            (std::vector{0, 1}));
   EXPECT_EQ(ints_of(constant(tensor_type(kInt64, {}), 5, packed_field(1, {INT64_MIN}))), std::vector{INT32_MIN});
   EXPECT_EQ(ints_of(constant(tensor_type(kInt4, {3}), 7, bytes_field(1, "\x2F\x08"))), (std::vector{-1, 2, -8}));
   EXPECT_EQ(constant(tensor_type(kString, {}), 4, bytes_field(1, "same")).strings[0], "same");
@@ -36,7 +38,8 @@ TEST(Protobuf, RefusesImmediatesThatDoNotMatchTheirType) {
 TEST(Protobuf, TakesOlderConstexprParametersFromAttributes) {
   const std::string value = immediate(tensor_type(kString, {}), 4, bytes_field(1, "fp32"));
   const std::string attributes = map_entry(5, "name", value) + map_entry(5, "output_dtype", value);
-  const Program program = read_protobuf(model("", function("", op("constexpr_cast", attributes + op_output("y", kVector)))));
+  const Program program =
+      read_protobuf(model("", function("", op("constexpr_cast", attributes + op_output("y", kVector)))));
   const Operation& operation = program.functions[0].body.operations[0];
   ASSERT_EQ(operation.arguments.size(), 1U);
   EXPECT_EQ(operation.arguments[0].name, "output_dtype");
@@ -84,20 +87,24 @@ TEST(Protobuf, AllowsOnlyShapesThatTheProgramDeclares) {
 
 TEST(Protobuf, ListsAnOutputOnceThoughItIsReturnedTwice) {
   const std::string body = function(function_input("x", kVector), returns("x") + returns("x"));
-  EXPECT_EQ(read_protobuf(model(described_output("x") + described_output("x"), body)).functions[0].body.outputs.size(), 1U);
+  EXPECT_EQ(read_protobuf(model(described_output("x") + described_output("x"), body)).functions[0].body.outputs.size(),
+            1U);
 }
 
 TEST(Protobuf, ReadsIntegerClassLabels) {
   const std::string label = tensor_type(kInt64, {});
   const std::string items = bytes_field(1, immediate(label, 5, packed_field(1, {-7}))) +
                             bytes_field(1, immediate(label, 5, packed_field(1, {int64_t{1} << 40})));
-  const std::string classes = bytes_field(2, bytes_field(2, bytes_field(1, label))) + bytes_field(3, bytes_field(3, items));
+  const std::string classes =
+      bytes_field(2, bytes_field(2, bytes_field(1, label))) + bytes_field(3, bytes_field(3, items));
   const std::string dictionary = bytes_field(4, bytes_field(1, label) + bytes_field(2, tensor_type(kFp64, {})));
   const std::string block = op("classify", named_argument("probabilities", "x") + inline_argument("classes", classes) +
                                                op_output("label", label) + op_output("scores", dictionary)) +
                             returns("label") + returns("scores");
-  const std::string description = described_output("scores", bytes_field(6, "")) + described_output("label", bytes_field(1, ""));
-  const Function classifier = read_protobuf(model(description, function(function_input("x", kVector), block))).functions[0];
+  const std::string description =
+      described_output("scores", bytes_field(6, "")) + described_output("label", bytes_field(1, ""));
+  const Function classifier =
+      read_protobuf(model(description, function(function_input("x", kVector), block))).functions[0];
   EXPECT_EQ(classifier.signature.labels, (std::vector<std::string>{"-7", "1099511627776"}));
   EXPECT_TRUE(classifier.signature.labels_are_integers);
   EXPECT_EQ(classifier.signature.outputs[0].kind, FeatureKind::Probabilities);
@@ -110,7 +117,8 @@ TEST(Protobuf, RefusesOtherKindsAndNewerOpsetsByName) {
   EXPECT_TRUE(refuses([] { read_protobuf(model("", "", 500)); }, "old NeuralNetwork format", kUnsupported));
   EXPECT_TRUE(refuses([] { read_protobuf(model("", "", 402)); }, "treeEnsembleClassifier", kUnsupported));
   EXPECT_TRUE(refuses([] { read_protobuf(model("", "", 4000)); }, "convert_to=\"mlprogram\"", kUnsupported));
-  EXPECT_TRUE(refuses([] { read_protobuf(model("", function("", "", "main", "CoreML10"))); }, "CoreML10", kUnsupported));
+  EXPECT_TRUE(
+      refuses([] { read_protobuf(model("", function("", "", "main", "CoreML10"))); }, "CoreML10", kUnsupported));
 }
 
 TEST(Protobuf, NamesWhatStandsInForAFile) {
@@ -131,7 +139,8 @@ TEST(Protobuf, SaysThatACutFileIsCut) {
   }
   // Lengths of 3 GiB and of 2^32 + 1, which 32-bit arithmetic would take for small ones.
   EXPECT_TRUE(refuses([] { read_protobuf("\x12\x80\x80\x80\x80\x0C"); }, "cut short"));
-  EXPECT_TRUE(refuses([] { read_protobuf("\x12\x81\x80\x80\x80\x10x" + model("", relu_function(kVector))); }, "cut short"));
+  EXPECT_TRUE(
+      refuses([] { read_protobuf("\x12\x81\x80\x80\x80\x10x" + model("", relu_function(kVector))); }, "cut short"));
 }
 
 TEST(Protobuf, RaisesOnlyTypedErrorsOnDamage) {

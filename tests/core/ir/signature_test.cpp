@@ -20,8 +20,9 @@ TEST(Signature, NamesTheShapesThatAnInputAllows) {
 }
 
 TEST(Signature, TakesEnumeratedShapesOnlyAtMatchingPositions) {
-  const Signature signature{.inputs = {{.name = "a", .shape = {1}, .listed_shapes = {{1}, {1}, {2}}},
-                                       {.name = "b", .shape = {3}, .listed_shapes = {{3}, {4}, {5}}, .optional = true}}};
+  const Signature signature{
+      .inputs = {{.name = "a", .shape = {1}, .listed_shapes = {{1}, {1}, {2}}},
+                 {.name = "b", .shape = {3}, .listed_shapes = {{3}, {4}, {5}}, .optional = true}}};
   std::vector<Tensor> inputs = {floats({1}), floats({4})};
   EXPECT_NO_THROW(complete_inputs(signature, inputs));
   inputs = {floats({2}), floats({4})};

@@ -80,7 +80,8 @@ TEST(Compression, OlderOpsUnpackBytes) {
 
 TEST(Compression, CastKeepsItsCodes) {
   Constant name{.dtype = DType::String, .strings = {"fp32"}};
-  const Constant result = decompress("cast", {{"source_val", make(DType::Float16, {}, {1.5})}, {"output_dtype", name}})[0];
+  const Constant result =
+      decompress("cast", {{"source_val", make(DType::Float16, {}, {1.5})}, {"output_dtype", name}})[0];
   EXPECT_EQ(result.dtype, DType::Float32);
   EXPECT_EQ(result.code_dtype, DType::Float16);
   EXPECT_EQ(floats_of(result), std::vector{1.5F});
@@ -95,7 +96,8 @@ TEST(Compression, BlockwiseMatchesItsFormulaDenseAndSparse) {
     const Constant mask = random_constant(random, DType::UInt1, shape);
     const Constant scale = random_constant(random, DType::Float16, blocks);
     const Constant offset = random_constant(random, dtype, blocks);
-    const Constant dense = decompress("blockwise_shift_scale", {{"data", data}, {"scale", scale}, {"offset", offset}})[0];
+    const Constant dense =
+        decompress("blockwise_shift_scale", {{"data", data}, {"scale", scale}, {"offset", offset}})[0];
     EXPECT_EQ(dense.codes, data.codes);
     const std::vector<float> scales = floats_of(scale);
     std::vector<float> expected;
@@ -184,9 +186,13 @@ TEST(Compression, RefusesArgumentsThatDisagree) {
       {"lut_to_dense", {{"indices", zeros(DType::UInt4, {4})}, {"lut", zeros(DType::Float16, {1, 8, 1})}}, "not suit"},
       {"lut_to_dense", {{"indices", zeros(DType::Int4, {4})}, {"lut", zeros(DType::Float16, {1, 16, 1})}}, "unsigned"},
       {"lut_to_dense",
-       {{"indices", zeros(DType::UInt8, {1})}, {"lut", zeros(DType::Float16, {4})}, {"shape", make(DType::UInt32, {1}, {5})}},
+       {{"indices", zeros(DType::UInt8, {1})},
+        {"lut", zeros(DType::Float16, {4})},
+        {"shape", make(DType::UInt32, {1}, {5})}},
        "has 1 bytes"},
-      {"sparse_to_dense", {{"mask", make(DType::UInt1, {2}, {1, 1})}, {"nonzero_data", zeros(DType::Float16, {1})}}, "2 bits"},
+      {"sparse_to_dense",
+       {{"mask", make(DType::UInt1, {2}, {1, 1})}, {"nonzero_data", zeros(DType::Float16, {1})}},
+       "2 bits"},
       {"sparse_to_dense", {{"mask", zeros(DType::UInt1, {2})}}, "'nonzero_data' is missing"},
   };
   for (const auto& [type, arguments, cause] : cases) {

@@ -2,7 +2,7 @@
 import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { Failure, findOnPath, outputOf, root, run } from './shell.mjs';
+import { Failure, findOnPath, root, run } from './shell.mjs';
 
 const cacheFolder = process.env.MILRUN_TOOLS ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'milrun');
 
@@ -63,7 +63,7 @@ function installOnce(name, install) {
  * The folder of a conda-forge environment, which is created on first use.
  * @param {string} name changes whenever `packages` does
  * @param {string[]} packages
- * @param {string} alternative what the user could provide instead
+ * @param {string} [alternative] what the user could provide instead
  * @returns {string}
  */
 export function condaEnvironment(name, packages, alternative) {
@@ -71,23 +71,11 @@ export function condaEnvironment(name, packages, alternative) {
     const conda = ['micromamba', 'mamba', 'conda'].find(findOnPath) ?? process.env.MAMBA_EXE ?? process.env.CONDA_EXE;
     if (!conda) {
       throw new Failure(
-        `This needs ${alternative} on PATH, or else micromamba, mamba or conda to install ${name} from conda-forge. ` +
-          'Found neither. To get micromamba, see https://mamba.readthedocs.io.',
+        `This needs ${alternative ? `${alternative} on PATH, or else ` : ''}micromamba, mamba or conda to install ` +
+          `${name} from conda-forge. ` +
+          'Found none. To get micromamba, see https://mamba.readthedocs.io.',
       );
     }
     run(conda, ['create', '--yes', '--quiet', '-p', prefix, '--override-channels', '-c', 'conda-forge', ...packages]);
-  });
-}
-
-/**
- * The folder of a Python virtual environment, which is created on first use.
- * @param {string[]} requirements pinned, such as "ruff==1.2.3"
- * @returns {string}
- */
-export function pythonEnvironment(requirements) {
-  return installOnce(requirements.join('-').replaceAll('==', '-'), (prefix) => {
-    ensureSystemPackages({ 'python3-venv': () => outputOf('python3', ['-c', 'import ensurepip']) !== undefined });
-    run('python3', ['-m', 'venv', prefix]);
-    run(join(prefix, 'bin/pip'), ['install', '--quiet', '--disable-pip-version-check', ...requirements]);
   });
 }

@@ -1,7 +1,8 @@
 // Finds each compiler and tool on PATH if it is new enough there, and otherwise installs the pinned one.
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { condaEnvironment, pythonEnvironment, ensureSystemPackages } from './packages.mjs';
+import { condaEnvironment, ensureSystemPackages } from './packages.mjs';
+import { lightPython } from './python.mjs';
 import { findOnPath, outputOf } from './shell.mjs';
 
 const SYSTEM_PREFIXES = ['/usr', '/usr/local', '/opt/homebrew'];
@@ -34,6 +35,7 @@ export function ensureBuildPackages() {
     'ninja-build': () => findOnPath('ninja'),
     'libprotozero-dev': () => isInstalled('include/protozero'),
     'libfp16-dev': () => isInstalled('include/fp16'),
+    'libkissfft-dev': () => isInstalled('include/kissfft'),
     googletest: () => isInstalled('src/googletest', 'include/googletest'),
   });
 }
@@ -88,7 +90,7 @@ export function lintTool(program) {
 
 /** @param {'ruff' | 'mypy'} program */
 export function pythonLintTool(program) {
-  return join(pythonEnvironment(['ruff==0.17.8', 'mypy==2.5.0']), 'bin', program);
+  return join(dirname(lightPython()), program);
 }
 
 export function ensureChromium() {

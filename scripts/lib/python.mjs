@@ -1,0 +1,77 @@
+// The two Python environments, each set up on first use, and the models that they export.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { condaEnvironment, ensureSystemPackages } from './packages.mjs';
+import { outputOf, root, run } from './shell.mjs';
+
+const MODELS_WITHOUT_PYTORCH = ['segmenter'];
+
+/**
+ * Installs pinned packages into an environment, unless it already has those pins.
+ * @param {string} prefix
+ * @param {string[]} names of files in scripts/export
+ * @returns {string} its interpreter
+ */
+function withRequirements(prefix, names) {
+  const python = join(prefix, 'bin/python');
+  const files = names.map((name) => join(root, 'scripts/export', name));
+  const pins = files.map((file) => readFileSync(file, 'utf8')).join('');
+  const stamp = join(prefix, 'installed-requirements.txt');
+  if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== pins) {
+    console.log(`Installing Python packages into ${prefix}`);
+    run(python, [
+      '-m',
+      'pip',
+      'install',
+      '--quiet',
+      '--disable-pip-version-check',
+      '--root-user-action=ignore',
+      ...files.flatMap((f) => ['-r', f]),
+    ]);
+    writeFileSync(stamp, pins);
+  }
+  return python;
+}
+
+/** A Python for which all the pinned packages have wheels. */
+function basePython() {
+  const found = ['python3', 'python3.13', 'python3.12', 'python3.11'].find((name) =>
+    /^Python 3\.1[123]\./.test(outputOf(name, ['--version']) ?? ''),
+  );
+  if (!found) {
+    return join(condaEnvironment('python-3.11', ['python=3.11'], 'Python 3.11, 3.12 or 3.13'), 'bin/python');
+  }
+  ensureSystemPackages({ 'python3-venv': () => outputOf(found, ['-c', 'import ensurepip']) !== undefined });
+  return found;
+}
+
+/** The interpreter of .venv, which has coremltools, ONNX Runtime, ruff and mypy. */
+export function lightPython() {
+  const prefix = join(root, '.venv');
+  if (!existsSync(join(prefix, 'bin/python')) || !existsSync(join(prefix, 'bin/pip'))) {
+    run(basePython(), ['-m', 'venv', '--clear', prefix]);
+  }
+  return withRequirements(prefix, ['requirements.txt', 'requirements-lint.txt']);
+}
+
+/** An interpreter with PyTorch, from conda-forge because PyPI's brings gigabytes of CUDA. */
+export function torchPython() {
+  const packages = ['python=3.11', 'pip', 'pytorch-cpu=2.7.1', 'torchvision=0.24.0', 'numpy=2.2.6'];
+  const prefix = condaEnvironment('pytorch-2.7.1', packages);
+  return withRequirements(prefix, ['requirements.txt', 'requirements-torch.txt']);
+}
+
+/**
+ * Exports a model into models/NAME, unless it is already there.
+ * @param {string} name one that scripts/export/__main__.py lists
+ * @param {{ afresh?: boolean }} [options]
+ * @returns {string} the folder
+ */
+export function ensureModel(name, { afresh = false } = {}) {
+  const folder = join(root, 'models', name);
+  if (afresh || !existsSync(folder)) {
+    console.log(`Exporting ${name} into ${folder}`);
+    run(MODELS_WITHOUT_PYTORCH.includes(name) ? lightPython() : torchPython(), ['-m', 'scripts.export', name]);
+  }
+  return folder;
+}

@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 project(milrun CXX)
 
 set(MILRUN_SANITIZE "" CACHE STRING "Sanitizers of a native build, such as address,undefined or thread")
+option(MILRUN_FUZZ "Instrument a native build for libFuzzer" OFF)
 option(MILRUN_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
@@ -40,13 +41,17 @@ endfunction()
 # Only the kernels include the SIMD header, so only they are compiled once per SIMD level.
 file(GLOB_RECURSE KERNEL_SOURCES CONFIGURE_DEPENDS core/kernels/*.cpp)
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS core/*.cpp)
-list(REMOVE_ITEM CORE_SOURCES ${KERNEL_SOURCES})
+file(GLOB AUDIO_SOURCES CONFIGURE_DEPENDS core/audio/*.cpp)
+list(REMOVE_ITEM CORE_SOURCES ${KERNEL_SOURCES} ${AUDIO_SOURCES})
 add_core_library(milrun_core "${CORE_OPTIONS}" ${CORE_SOURCES})
 foreach(level IN LISTS SIMD_LEVELS)
   add_core_library(milrun_kernels_${level} "${KERNEL_OPTIONS_${level}}" ${KERNEL_SOURCES})
 endforeach()
+# It goes into a wasm file of its own, which loads only when it is used.
+add_core_library(milrun_audio "${KERNEL_OPTIONS_plain}" ${AUDIO_SOURCES})
 
 if(EMSCRIPTEN)
   add_subdirectory(wasm_bindings)
 endif()
 add_subdirectory(tests/core)
+add_subdirectory(tests/fuzz)

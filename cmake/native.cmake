@@ -13,3 +13,8 @@ if(MILRUN_SANITIZE)
   add_compile_options(-fsanitize=${MILRUN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -gline-tables-only)
   add_link_options(-fsanitize=${MILRUN_SANITIZE})
 endif()
+
+if(MILRUN_FUZZ)
+  # The standard library's own checks see an index that is past a span or array but inside its allocation.
+  add_compile_options(-fsanitize=fuzzer-no-link -D_GLIBCXX_ASSERTIONS)
+endif()

@@ -1,9 +1,13 @@
 #include "base/storage.h"
 
-#include <cstdlib>
 #include <memory>
+#include <new>
 
 #include "base/error.h"
+
+#if __has_feature(address_sanitizer)
+#include <sanitizer/asan_interface.h>
+#endif
 
 namespace milrun {
 namespace {
@@ -13,21 +17,26 @@ constexpr uint64_t kLargestBlock = (uint64_t{1} << 32) - (1 << 20);
 
 }  // namespace
 
-Storage::~Storage() { std::free(block_); }
+Storage::~Storage() { operator delete(block_); }
 
 void Storage::allocate(uint64_t bytes) {
-  std::free(block_);
+  operator delete(block_);
   data_ = nullptr;
   size_ = 0;
   // Aligned by hand: aligned_alloc leaves slivers that keep freed neighbours from merging.
   size_t space = static_cast<size_t>(bytes) + kAlignment;
-  block_ = bytes <= kLargestBlock ? std::malloc(space) : nullptr;
+  block_ = bytes <= kLargestBlock ? operator new(space, std::nothrow) : nullptr;
   if (block_ == nullptr) {
     fail(ErrorKind::OutOfMemory, "out of memory: ", bytes, " more bytes are needed");
   }
   data_ = block_;
   size_ = static_cast<size_t>(bytes);
   std::align(kAlignment, size_, data_, space);
+#if __has_feature(address_sanitizer)
+  // The padding would otherwise hide an access just outside a tensor.
+  ASAN_POISON_MEMORY_REGION(block_, size_ + kAlignment);
+  ASAN_UNPOISON_MEMORY_REGION(data_, size_);
+#endif
 }
 
 }  // namespace milrun

@@ -9,7 +9,7 @@ target_compile_options(googletest PRIVATE -w)
 file(GLOB_RECURSE TEST_SOURCES CONFIGURE_DEPENDS *.cpp)
 add_library(test_objects OBJECT ${TEST_SOURCES})
 target_include_directories(test_objects PRIVATE .)
-target_link_libraries(test_objects PUBLIC milrun_settings googletest)
+target_link_libraries(test_objects PUBLIC milrun_settings googletest fuzz_harness)
 target_precompile_headers(test_objects PRIVATE
   ${PROJECT_SOURCE_DIR}/cmake/standard_headers.h <random> <gtest/gtest.h>)
 

@@ -5,9 +5,9 @@
 namespace milrun::test {
 namespace {
 
-std::set<std::string>& called_ops() {
-  static std::set<std::string> ops;
-  return ops;
+std::vector<OpCase>& valid_cases() {
+  static std::vector<OpCase> cases;
+  return cases;
 }
 
 /// Words that a parenthesis follows, and the last of them outside any block.
@@ -34,20 +34,25 @@ std::optional<ErrorKind> expected_error(std::string_view expected) {
   return found == kKinds.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::vector<Tensor> expected_values(std::string_view text) {
+  std::vector<Tensor> values{take_literal(text)};
+  while (text.starts_with(';')) {
+    text.remove_prefix(1);
+    values.push_back(take_literal(text));
+  }
+  EXPECT_EQ(text, "");
+  return values;
+}
+
 void check_case(const OpCase& op_case) {
   SCOPED_TRACE(op_case.snippet);
-  std::string_view text = op_case.expected;
+  const std::string_view text = op_case.expected;
   if (const std::optional<ErrorKind> kind = expected_error(text)) {
     const std::string snippet = with_results(op_case.snippet, {literal("[0.]")});
     EXPECT_TRUE(fails_with(*kind, text.substr(text.find(':') + 2), [&] { TestModel(snippet, op_case.opset).run(); }));
     return;
   }
-  std::vector<Tensor> expected{take_literal(text)};
-  while (text.starts_with(';')) {
-    text.remove_prefix(1);
-    expected.push_back(take_literal(text));
-  }
-  ASSERT_EQ(text, "");
+  const std::vector<Tensor> expected = expected_values(text);
   try {
     const std::vector<Tensor> results = TestModel(with_results(op_case.snippet, expected), op_case.opset).run();
     ASSERT_EQ(results.size(), expected.size());
@@ -74,8 +79,11 @@ class OpCasesTest : public testing::Test {
 bool register_cases(const char* suite, std::span<const OpCase> cases) {
   std::map<std::string, std::vector<OpCase>> by_op;
   for (const OpCase& op_case : cases) {
-    std::set<std::string> uncounted;
-    by_op[find_calls(op_case.snippet, expected_error(op_case.expected) ? uncounted : called_ops())].push_back(op_case);
+    std::set<std::string> calls;
+    by_op[find_calls(op_case.snippet, calls)].push_back(op_case);
+    if (!expected_error(op_case.expected)) {
+      valid_cases().push_back(op_case);
+    }
   }
   for (const auto& group : by_op) {
     testing::RegisterTest(suite, group.first.c_str(), nullptr, nullptr, __FILE__, __LINE__,
@@ -84,6 +92,28 @@ bool register_cases(const char* suite, std::span<const OpCase> cases) {
   return true;
 }
 
-const std::set<std::string>& ops_with_cases() { return called_ops(); }
+std::vector<std::pair<std::string, int>> valid_snippets_and_opsets() {
+  std::vector<std::pair<std::string, int>> snippets;
+  for (const OpCase& op_case : valid_cases()) {
+    snippets.emplace_back(with_results(op_case.snippet, expected_values(op_case.expected)), op_case.opset);
+  }
+  return snippets;
+}
+
+std::vector<std::string> case_programs() {
+  std::vector<std::string> programs;
+  for (const auto& [snippet, opset] : valid_snippets_and_opsets()) {
+    programs.push_back(mil_program(snippet, opset));
+  }
+  return programs;
+}
+
+std::set<std::string> ops_with_cases() {
+  std::set<std::string> calls;
+  for (const OpCase& op_case : valid_cases()) {
+    find_calls(op_case.snippet, calls);
+  }
+  return calls;
+}
 
 }  // namespace milrun::test

@@ -19,7 +19,12 @@ struct OpCase {
 /// Makes a test in `suite` for each op that some case ends with.
 bool register_cases(const char* suite, std::span<const OpCase> cases);
 
+/// Every registered case that expects values, with its outputs declared.
+std::vector<std::pair<std::string, int>> valid_snippets_and_opsets();
+/// The same cases, each as the text of a model.mil.
+std::vector<std::string> case_programs();
+
 /// The ops that are called by some registered case that expects values.
-const std::set<std::string>& ops_with_cases();
+std::set<std::string> ops_with_cases();
 
 }  // namespace milrun::test

@@ -175,6 +175,11 @@ std::vector<Tensor> TestModel::run(const std::vector<NamedTensor>& inputs, std::
   return session_->run(std::move(request));
 }
 
+std::string mil_program(std::string_view snippet, int opset, std::string_view attributes) {
+  std::vector<NamedTensor> inputs;
+  return Expander(snippet, inputs).function(opset, attributes);
+}
+
 std::string with_results(std::string_view snippet, const std::vector<Tensor>& results) {
   const size_t call = snippet.rfind(';') + 1;
   if (snippet.find("-> (", call) != std::string_view::npos) {

@@ -39,6 +39,9 @@ class TestModel {
   std::unique_ptr<Session> session_;
 };
 
+/// The snippet as the text of a model.mil.
+std::string mil_program(std::string_view snippet, int opset = kDefaultOpset, std::string_view attributes = "");
+
 /// Completes a snippet that ends in a bare call, giving the call outputs of the types and ranks of `results`.
 std::string with_results(std::string_view snippet, const std::vector<Tensor>& results);
 

@@ -103,7 +103,7 @@ Tensor take_literal(std::string_view& text) {
   }
   shape = has_shape ? shape : numbers.shape;
   if (!is_ramp && shape.product() != static_cast<int64_t>(numbers.values.size())) {
-    throw std::invalid_argument(join({"a literal of shape ", shape, " has ", numbers.values.size(), " values"}));
+    throw MalformedLiteral(join({"a literal of shape ", shape, " has ", numbers.values.size(), " values"}));
   }
   int next = 0;
   return tabulate(named.value_or(has_shape ? DType::Float32 : numbers.dtype), shape,

@@ -4,12 +4,17 @@
 
 #include <functional>
 #include <random>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
 #include "ir/tensor.h"
 
 namespace milrun::test {
+
+struct MalformedLiteral : std::invalid_argument {
+  using std::invalid_argument::invalid_argument;
+};
 
 /// Reads a tensor from the front of `text`, and drops what it read:
 ///   3   2.5   true   [[1, 2], [3, 4]]   int32, or fp32 if any number has a point, or bool

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ir/program.h"
+
+namespace milrun::fuzz {
+
+/// Checks what the passes and the runtime take for granted in a program that a reader has accepted.
+void verify_program(const Program& program);
+
+}  // namespace milrun::fuzz

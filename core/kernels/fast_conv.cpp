@@ -30,14 +30,14 @@ class FastConvKernel final : public Kernel {
         height_(method.height),
         width_(method.width),
         planes_(method.planes()),
-        filter_(transformed_filter(filter, shape, method, workers)),
+        filter_(filter, shape, method, workers),
         epilogue_(std::move(epilogue)),
         out_(out),
         threads_(workers.count()),
         tiles_across_(width_.tiles()),
         tiles_down_(height_.tiles()),
         tiles_(shape.images * tiles_down_ * tiles_across_),
-        in_tile_stride_(round_up(shape.phase_channels() + (phase_run() % kVector != 0 ? kVector : 0), kVector)),
+        in_tile_stride_(padded_depth()),
         out_tile_stride_(round_up(shape.out_channels, kPanelWidth)) {
     split_into_blocks(method.filter_bytes(shape));
   }
@@ -49,12 +49,13 @@ class FastConvKernel final : public Kernel {
     return height_.transform.planes > 1 ? "conv_winograd" : "conv_toom_cook";
   }
 
-  int64_t scratch_floats() const override { return (shares_blocks_ ? 1 : threads_) * block_floats(); }
+  int64_t scratch_floats() const override { return all_block_floats() + filter_.scratch_floats(threads_); }
 
   void run(const KernelCall& call) const override {
+    const float* filter = filter_.panels(call.scratch + all_block_floats(), call.workers);
     const auto convolve = [&](int block, float* scratch, Workers& workers) {
       const int first = Workers::range_start(tiles_, blocks_, block);
-      convolve_block(call, first, Workers::range_start(tiles_, blocks_, block + 1) - first, scratch, workers);
+      convolve_block(call, filter, first, Workers::range_start(tiles_, blocks_, block + 1) - first, scratch, workers);
     };
     if (shares_blocks_) {
       for (int block = 0; block < blocks_; ++block) {
@@ -77,13 +78,23 @@ class FastConvKernel final : public Kernel {
   /// The channels of all the width's phases, which lie side by side in the input.
   int phase_run() const { return width_.window.stride * shape_.in_channels; }
 
+  /// Leaves room for a last vector that overhangs, and keeps long rows from sharing cache sets.
+  int padded_depth() const {
+    const int depth = round_up(shape_.phase_channels() + (phase_run() % kVector != 0 ? kVector : 0), kVector);
+    return depth % 256 == 0 ? depth + static_cast<int>(kCacheLineFloats) : depth;
+  }
+
   /// An odd number of cache lines, so that a tile's planes fall in different cache sets.
   int plane_stride(int tile_stride) const {
     constexpr int kLine = kCacheLineFloats;
     return round_up(ceil_div(tiles_, blocks_) * tile_stride, kLine) | kLine;
   }
 
-  int64_t block_floats() const { return int64_t{planes_} * (plane_stride(in_tile_stride_) + plane_stride(out_tile_stride_)); }
+  int64_t block_floats() const {
+    return int64_t{planes_} * (plane_stride(in_tile_stride_) + plane_stride(out_tile_stride_));
+  }
+
+  int64_t all_block_floats() const { return (shares_blocks_ ? 1 : threads_) * block_floats(); }
 
   void split_into_blocks(int64_t filter_bytes) {
     // A block's planes should stay in the L2 cache, but a filter that does not fit there must be read for more tiles.
@@ -102,7 +113,8 @@ class FastConvKernel final : public Kernel {
     return {line / tiles_down_, height_.first_output(line % tiles_down_), width_.first_output(tile % tiles_across_)};
   }
 
-  void convolve_block(const KernelCall& call, int first, int count, float* scratch, Workers& workers) const {
+  void convolve_block(const KernelCall& call, const float* filter, int first, int count, float* scratch,
+                      Workers& workers) const {
     const PlaneSet inputs{scratch, in_tile_stride_, plane_stride(in_tile_stride_)};
     const PlaneSet products{inputs.plane(planes_).data, out_tile_stride_, plane_stride(out_tile_stride_)};
     const int depth = shape_.phase_channels();
@@ -117,7 +129,8 @@ class FastConvKernel final : public Kernel {
         const bool adds_bias = plane == bias_plane;
         // The filter's padding rows are zeros, so only the plane with the bias needs to stop at the true width.
         gemm({.left = inputs.plane(plane),
-              .right = {filter_.get(), plane},
+              .right = {.panels = filter + plane * filter_.plane_floats(),
+                        .panels_end = filter + planes_ * filter_.plane_floats()},
               .start = {adds_bias ? call.inputs[1] : nullptr, 0},
               .out = products.plane(plane),
               .rows = count,
@@ -148,7 +161,8 @@ class FastConvKernel final : public Kernel {
                              y + (down.points - 1) * height_.point_step() < height_.window.input;
       for (int channel = 0; channel < phase_run(); channel += kChannelChunk) {
         const int width = round_up(std::min(kChannelChunk, phase_run() - channel), kVector);
-        TransformLines lines{padded, width, across.points * width, halfway, width, across.planes * width, down.points, width};
+        TransformLines lines{padded,      width, across.points * width, halfway, width, across.planes * width,
+                             down.points, width};
         if (is_inside) {
           lines.in = image + y * line_stride + x * shape_.in_stride + channel;
           lines.in_stride = ptrdiff_t{width_.point_step()} * shape_.in_stride;
@@ -194,7 +208,8 @@ class FastConvKernel final : public Kernel {
     const Plane out = out_.plane(call.outputs[0], out_shape, 0);
     const OperandPlanes operands = epilogue_.planes(call.operands, out_shape, 0);
     const int outputs = width_.transform.outputs();
-    const int longest_run = ceil_div(8 * ElementEvaluator::kChunk, height_.transform.outputs() * outputs * out_tile_stride_);
+    const int longest_run =
+        ceil_div(8 * ElementEvaluator::kChunk, height_.transform.outputs() * outputs * out_tile_stride_);
 
     for (int i = 0, run = 0; i < count; i += run) {
       const TilePlace place = place_of(first + i);
@@ -208,8 +223,9 @@ class FastConvKernel final : public Kernel {
         return Plane{plane.at(pixel + row * line_pixels, 0), plane.row_stride * across.dilation, plane.column_stride};
       };
       for (int tile = 0; tile * outputs < columns && rows > 0; ++tile) {
-        transform_output(products + (i + tile) * out_tile_stride_, plane_stride, along_run(out, 0).from(tile * outputs, 0),
-                         ptrdiff_t{line_pixels} * out.row_stride, rows, std::min(outputs, columns - tile * outputs));
+        transform_output(products + (i + tile) * out_tile_stride_, plane_stride,
+                         along_run(out, 0).from(tile * outputs, 0), ptrdiff_t{line_pixels} * out.row_stride, rows,
+                         std::min(outputs, columns - tile * outputs));
       }
       for (int row = 0; row < rows && columns > 0 && !epilogue_.evaluator.is_copy(); ++row) {
         OperandPlanes line;
@@ -230,7 +246,8 @@ class FastConvKernel final : public Kernel {
     for (int channel = 0; channel < shape_.out_channels; channel += kChannelChunk) {
       const int channels = std::min(kChannelChunk, shape_.out_channels - channel);
       const int width = round_up(channels, kVector);
-      TransformLines lines{products + channel, plane_stride, 0, out.data + channel, out.row_stride, line_stride, rows, width};
+      TransformLines lines{products + channel, plane_stride, 0,    out.data + channel,
+                           out.row_stride,     line_stride,  rows, width};
       if (down.planes > 1) {
         down.transform_output({lines.in, ptrdiff_t{across.planes} * plane_stride, plane_stride, halfway,
                                across.planes * width, width, across.planes, width},
@@ -257,7 +274,7 @@ class FastConvKernel final : public Kernel {
   TiledAxis height_;
   TiledAxis width_;
   int planes_;
-  std::shared_ptr<const Weight> filter_;
+  TransformedFilter filter_;
   Formula epilogue_;
   Stack out_;
   int threads_;

@@ -10,8 +10,9 @@ constexpr double kMultiplyAddsPerCycle = 8;
 constexpr double kInstructionsPerCycle = 2;
 constexpr double kPlaneCyclesPerVector = 1.5;  // to store a transformed vector and to load it again
 constexpr double kTileCycles = 150;
-// Streaming a transformed filter from memory, and a share of the time and memory that making it takes.
-constexpr double kFilterCyclesPerByte = 0.25;
+// Streaming a kept filter from memory, and a price on the memory that it holds.
+constexpr double kKeptCyclesPerByte = 0.2;
+constexpr int64_t kMostFilterBytes = 48 << 20;
 
 std::vector<AxisTransform> axis_transforms(const WindowAxis& axis, bool may_use_fourier) {
   const int taps = ceil_div(axis.taps, axis.stride);
@@ -43,16 +44,22 @@ double direct_cycles(const ConvShape& shape) {
   return product_cycles(pixels, depth, shape.out_channels) + pixels * depth / 4 + depth * shape.out_channels / 2;
 }
 
+double filter_cycles(const ConvShape& shape, const FastConvMethod& method) {
+  const auto bytes = static_cast<double>(method.filter_bytes(shape));
+  const int taps = method.height.transform.taps * method.width.transform.taps;
+  return bytes * (method.keeps_filter ? kKeptCyclesPerByte : (taps + 8) / kMultiplyAddsPerCycle / sizeof(float));
+}
+
 double fast_cycles(const ConvShape& shape, const FastConvMethod& method) {
   const AxisTransform& height = method.height.transform;
   const AxisTransform& width = method.width.transform;
   const double tiles = static_cast<double>(shape.images) * method.height.tiles() * method.width.tiles();
   const double vectors = ceil_div(shape.phase_channels(), 4) + ceil_div(shape.out_channels, 4);
-  const double vector_cycles = (height.points * width.line_cost + width.planes * height.line_cost) / kInstructionsPerCycle +
-                               method.planes() * kPlaneCyclesPerVector;
+  const double vector_cycles =
+      (height.points * width.line_cost + width.planes * height.line_cost) / kInstructionsPerCycle +
+      method.planes() * kPlaneCyclesPerVector;
   return method.planes() * product_cycles(tiles, shape.phase_channels(), shape.out_channels) +
-         tiles * (vectors * vector_cycles + kTileCycles) +
-         static_cast<double>(method.filter_bytes(shape)) * kFilterCyclesPerByte;
+         tiles * (vectors * vector_cycles + kTileCycles) + filter_cycles(shape, method);
 }
 
 }  // namespace
@@ -82,7 +89,7 @@ std::vector<FastConvMethod> fast_conv_methods(const ConvShape& shape) {
   return methods;
 }
 
-std::optional<FastConvMethod> choose_fast_conv_method(const ConvShape& shape, int64_t most_filter_bytes) {
+std::optional<FastConvMethod> choose_fast_conv_method(const ConvShape& shape, int64_t most_kept_bytes) {
   constexpr double kWorthwhileShare = 0.9;
   constexpr double kSmallestJob = 50'000;
   double least = direct_cycles(shape) * kWorthwhileShare;
@@ -90,11 +97,16 @@ std::optional<FastConvMethod> choose_fast_conv_method(const ConvShape& shape, in
   if (least < kSmallestJob) {
     return best;
   }
-  for (const FastConvMethod& method : fast_conv_methods(shape)) {
-    const double cycles = fast_cycles(shape, method);
-    if (cycles < least && method.filter_bytes(shape) <= most_filter_bytes) {
-      least = cycles;
-      best = method;
+  for (FastConvMethod method : fast_conv_methods(shape)) {
+    const int64_t bytes = method.filter_bytes(shape);
+    for (const bool keeps : {false, true}) {
+      method.keeps_filter = keeps;
+      // Keeping has to save a few percent, so that the budget goes to the filters that gain most from it.
+      const double cycles = fast_cycles(shape, method) * (keeps ? 1.02 : 1);
+      if (cycles < least && bytes <= std::min(kMostFilterBytes, keeps ? most_kept_bytes : bytes)) {
+        least = cycles;
+        best = method;
+      }
     }
   }
   return best;

@@ -38,6 +38,7 @@ struct TiledAxis {
 struct FastConvMethod {
   TiledAxis height;
   TiledAxis width;
+  bool keeps_filter = true;  // or transforms it on every run, to save memory
 
   int planes() const { return height.transform.planes * width.transform.planes; }
   int64_t filter_bytes(const ConvShape& shape) const;
@@ -46,6 +47,7 @@ struct FastConvMethod {
 /// Every method that can compute the convolution.
 std::vector<FastConvMethod> fast_conv_methods(const ConvShape& shape);
 /// The cheapest by a model of arithmetic and memory traffic, or nothing if computing directly is as cheap.
-std::optional<FastConvMethod> choose_fast_conv_method(const ConvShape& shape, int64_t most_filter_bytes);
+/// It keeps a transformed filter only up to `most_kept_bytes`.
+std::optional<FastConvMethod> choose_fast_conv_method(const ConvShape& shape, int64_t most_kept_bytes);
 
 }  // namespace milrun

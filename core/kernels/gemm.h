@@ -8,10 +8,13 @@ namespace milrun {
 /// Rows of the left operand that the innermost loop takes at once: as many as the engine has registers for.
 int gemm_tile_rows();
 
-/// The right operand of a product, [depth, columns]: one group of a packed weight, or a matrix with any strides.
+/// The right operand of a product, [depth, columns]: one group of a packed weight, whole panels of floats, or a matrix
+/// with any strides.
 struct RightOperand {
   const Weight* weight = nullptr;
   int group = 0;
+  const float* panels = nullptr;
+  const float* panels_end = nullptr;  // of the memory that they are part of
   Plane matrix;
 };
 

@@ -11,6 +11,8 @@ namespace milrun::simd {
 
 constexpr int kQuad = 4;
 
+inline float power_of_two(int exponent) { return std::bit_cast<float>((127 + exponent) << 23); }
+
 struct PanelColumn {
   F4 low;
   F4 high;
@@ -28,14 +30,16 @@ struct Float32Decoder {
 };
 
 /// Each 32-bit lane holds row i in its upper half and row i + 4 in its lower.
-struct Float16Decoder {
+/// Without kScales the values are too small by 2^half_exponent, for a caller that scales its other factor instead.
+template <bool kScales>
+struct HalfDecoder {
   static constexpr int kQuadBytes = 64;
-  Float16Decoder(const Weight& weight, int /*panel*/, int /*run*/)
-      : scale(as_floats(I4{} + ((127 + weight.format().half_exponent) << 23))) {}
+  HalfDecoder(const Weight& weight, int /*panel*/, int /*run*/)
+      : scale(splat(power_of_two(weight.format().half_exponent))) {}
 
   MILRUN_INLINE F4 widen(U4 upper_half) const {
-    constexpr int kSignAndMagnitude = static_cast<int>(0x8FFFE000U);
-    return as_floats((std::bit_cast<I4>(upper_half) >> 3) & kSignAndMagnitude) * scale;
+    const F4 value = as_floats((std::bit_cast<I4>(upper_half) >> 3) & sign_and_magnitude);
+    return kScales ? value * scale : value;
   }
   template <int J>
   MILRUN_INLINE PanelColumn column(const uint8_t* quad) const {
@@ -44,6 +48,7 @@ struct Float16Decoder {
   }
 
   F4 scale;
+  I4 sign_and_magnitude = as_ints(constant<std::bit_cast<float>(0x8FFFE000U)>());
 };
 
 /// Each 32-bit lane holds codes from its lowest bits up: rows i and i + 4 of one column, then of the next.
@@ -57,8 +62,8 @@ struct AffineDecoder {
   }
 
   template <int kBit>
-  MILRUN_INLINE static F4 code(const uint8_t* quad) {
-    return to_floats(std::bit_cast<I4>((load<U4>(quad + kBit / 32 * 16) >> (kBit % 32)) & ((1U << kBits) - 1)));
+  MILRUN_INLINE F4 code(const uint8_t* quad) const {
+    return to_floats(std::bit_cast<I4>((load<U4>(quad + kBit / 32 * 16) >> (kBit % 32)) & mask));
   }
   template <int J>
   MILRUN_INLINE PanelColumn column(const uint8_t* quad) const {
@@ -68,6 +73,7 @@ struct AffineDecoder {
 
   PanelColumn scale{};
   PanelColumn shift{};
+  U4 mask = std::bit_cast<U4>(constant<std::bit_cast<float>((1U << kBits) - 1)>());
 };
 
 /// One byte a code, column by column.
@@ -99,7 +105,8 @@ struct Palette4Decoder {
     F4 rows[4];
     for (int i = 0; i < 4; ++i) {
       const auto floats = load<Bytes>(weight.palette(panel, 0) + i * kLanes);
-      rows[i] = as_floats(__builtin_shufflevector(floats, floats, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15));
+      rows[i] =
+          as_floats(__builtin_shufflevector(floats, floats, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15));
     }
     transpose(rows[0], rows[1], rows[2], rows[3]);
     for (int i = 0; i < 4; ++i) {
@@ -115,15 +122,18 @@ struct Palette4Decoder {
   template <int J>
   MILRUN_INLINE PanelColumn column(const uint8_t* quad) const {
     using Halves = uint16_t __attribute__((vector_size(16)));
-    const Bytes codes = std::bit_cast<Bytes>((load<U4>(quad) >> (J / 2 * 4)) & 0x0F0F0F0FU);
+    const Bytes codes = std::bit_cast<Bytes>((load<U4>(quad) >> (J / 2 * 4)) & low_halves);
     constexpr int kAt = J % 2 * kPanelWidth;
-    const auto low = std::bit_cast<Halves>(zip_bytes<kAt>(look_up(byte_planes[0], codes), look_up(byte_planes[1], codes)));
-    const auto high = std::bit_cast<Halves>(zip_bytes<kAt>(look_up(byte_planes[2], codes), look_up(byte_planes[3], codes)));
+    const auto low =
+        std::bit_cast<Halves>(zip_bytes<kAt>(look_up(byte_planes[0], codes), look_up(byte_planes[1], codes)));
+    const auto high =
+        std::bit_cast<Halves>(zip_bytes<kAt>(look_up(byte_planes[2], codes), look_up(byte_planes[3], codes)));
     return {as_floats(__builtin_shufflevector(low, high, 0, 8, 1, 9, 2, 10, 3, 11)),
             as_floats(__builtin_shufflevector(low, high, 4, 12, 5, 13, 6, 14, 7, 15))};
   }
 
   Bytes byte_planes[4]{};
+  U4 low_halves = std::bit_cast<U4>(constant<std::bit_cast<float>(0x0F0F0F0FU)>());
 };
 
 /// Calls visit.operator()<Decoder>() with the decoder of an encoding.
@@ -133,7 +143,7 @@ MILRUN_INLINE void with_decoder(WeightEncoding encoding, Visit visit) {
     case WeightEncoding::Float32:
       return visit.template operator()<Float32Decoder>();
     case WeightEncoding::Float16:
-      return visit.template operator()<Float16Decoder>();
+      return visit.template operator()<HalfDecoder<true>>();
     case WeightEncoding::Affine8:
       return visit.template operator()<AffineDecoder<8>>();
     case WeightEncoding::Affine4:

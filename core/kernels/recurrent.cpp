@@ -10,7 +10,7 @@ namespace {
 void widen_if_reused(std::shared_ptr<const Weight>& weight, int passes, int rows) {
   const WeightFormat& narrow = weight->format();
   const WeightFormat wide{.groups = narrow.groups, .rows = narrow.rows, .columns = narrow.columns};
-  const int64_t most_bytes = rows >= 4 ? 4 << 20 : 512 << 10;
+  const int64_t most_bytes = rows >= 4 ? 4 << 20 : 1 << 20;
   if (narrow.encoding == WeightEncoding::Float32 || passes < 4 ||
       int64_t{wide.panels()} * static_cast<int64_t>(wide.panel_bytes()) > most_bytes) {
     return;
@@ -88,10 +88,11 @@ class RecurrentKernel final : public Kernel {
 
   /// out = left * weight + start, for `count` gates from `first`.
   void multiply(const Plane& left, int rows, const Weight& weight, int first, int count, const Plane& start,
-                const Plane& out, Workers& workers) const {
+                const Plane& out, Workers& workers, bool backwards = false) const {
     const int depth = weight.format().columns;
     workers.for_ranges(count, int64_t{rows + 4} * depth * hidden_ / 4, [&](int begin, int end, int /*thread*/) {
-      for (int gate = first + begin; gate < first + end; ++gate) {
+      for (int i = begin; i < end; ++i) {
+        const int gate = first + (backwards ? count - 1 - i : i);
         gemm({.left = left,
               .right = {&weight, gate},
               .start = start.from(0, gate * hidden_),
@@ -107,7 +108,9 @@ class RecurrentKernel final : public Kernel {
     const int direction = index % directions_;
     const int first_row = Workers::range_start(batch(), slices_, index / directions_);
     const int rows = Workers::range_start(batch(), slices_, index / directions_ + 1) - first_row;
-    const auto state = [&](float* data) { return Plane{data, directions_ * hidden_}.from(first_row, direction * hidden_); };
+    const auto state = [&](float* data) {
+      return Plane{data, directions_ * hidden_}.from(first_row, direction * hidden_);
+    };
     const auto time = [&](int step) { return direction == 0 ? step : steps() - 1 - step; };
     const Plane gates{scratch, gate_stride()};
     const Plane spare = gates.from(chunk_steps_ * slice_rows_, 0);
@@ -129,17 +132,18 @@ class RecurrentKernel final : public Kernel {
       multiply(inputs, count * rows, *lane.weights.input_weight, 0, gates_, bias, gates, workers);
       for (int i = 0; i < count; ++i) {
         const Plane next = state(call.outputs[0] + ptrdiff_t{time(chunk + i)} * batch() * directions_ * hidden_);
-        advance(lane, gates.from(i * rows, 0), hidden, next);
+        advance(lane, gates.from(i * rows, 0), hidden, next, i % 2 == 1);
         hidden = next;
       }
     }
   }
 
-  void advance(const Lane& lane, const Plane& gates, const Plane& hidden, const Plane& next) const {
+  /// Every other step takes the gates backwards, so that it starts with the weights that are still in the cache.
+  void advance(const Lane& lane, const Plane& gates, const Plane& hidden, const Plane& next, bool backwards) const {
     const Weight& weight = *lane.weights.hidden_weight;
     const auto part = [&](const Plane& plane, int index) { return plane.from(0, index * hidden_); };
     const auto add_products = [&](const Plane& left, int first, int count) {
-      multiply(left, lane.rows, weight, first, count, gates, gates, lane.workers);
+      multiply(left, lane.rows, weight, first, count, gates, gates, lane.workers, backwards);
     };
     const auto evaluate = [&](const ElementEvaluator& formula, const OperandPlanes& operands, const Plane& out) {
       formula.evaluate(operands, 0, 0, lane.rows, hidden_, out);
@@ -157,13 +161,15 @@ class RecurrentKernel final : public Kernel {
         evaluate(second_, {part(gates, 1), part(gates, 2), hidden}, next);
         break;
       case RecurrentCell::GruResetAfter:
-        multiply(hidden, lane.rows, weight, 0, 3, lane.vectors, lane.spare, lane.workers);
-        evaluate(first_, {gates, part(gates, 1), part(gates, 2), lane.spare, part(lane.spare, 1), part(lane.spare, 2), hidden},
+        multiply(hidden, lane.rows, weight, 0, 3, lane.vectors, lane.spare, lane.workers, backwards);
+        evaluate(first_,
+                 {gates, part(gates, 1), part(gates, 2), lane.spare, part(lane.spare, 1), part(lane.spare, 2), hidden},
                  next);
         break;
       case RecurrentCell::Lstm:
         add_products(hidden, 0, 4);
-        evaluate(first_, {gates, part(gates, 1), part(gates, 3), lane.cell, lane.vectors, part(lane.vectors, 1)}, lane.cell);
+        evaluate(first_, {gates, part(gates, 1), part(gates, 3), lane.cell, lane.vectors, part(lane.vectors, 1)},
+                 lane.cell);
         evaluate(second_, {part(gates, 2), lane.cell, part(lane.vectors, 2)}, next);
         break;
     }

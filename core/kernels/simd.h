@@ -69,6 +69,21 @@ MILRUN_INLINE void store_up_to(float* to, F4 value, int count) {
 }
 
 MILRUN_INLINE F4 splat(float value) { return F4{value, value, value, value}; }
+
+template <float kValue>
+inline F4 stored_constant = {kValue, kValue, kValue, kValue};
+
+/// For use in loops. V8 rebuilds a literal vector with three instructions on every pass; this takes one load.
+template <float kValue>
+MILRUN_INLINE F4 constant() {
+  return stored_constant<kValue>;
+}
+
+/// Asks for a cache line, in the only way that wasm has.
+MILRUN_INLINE void prefetch(const uint8_t* address) {
+  static_cast<void>(*static_cast<const volatile uint8_t*>(address));
+}
+
 MILRUN_INLINE I4 as_ints(F4 value) { return std::bit_cast<I4>(value); }
 template <class Vector>
 MILRUN_INLINE F4 as_floats(Vector value) {

@@ -1,4 +1,5 @@
-#include <cmath>
+#include <array>
+#include <utility>
 
 #include "kernels/transform_loop.h"
 
@@ -15,23 +16,56 @@ constexpr std::array<float, 4> pair_polynomial(int pairs, int skipped) {
   std::array<float, 4> coefficients{1.0F};
   for (int pair = 0; pair < pairs; ++pair) {
     for (int power = 3; power >= 0 && pair != skipped; --power) {
-      coefficients[power] = (power > 0 ? coefficients[power - 1] : 0) - coefficients[power] * kPairPoints[pair] * kPairPoints[pair];
+      coefficients[power] =
+          (power > 0 ? coefficients[power - 1] : 0) - coefficients[power] * kPairPoints[pair] * kPairPoints[pair];
     }
   }
   return coefficients;
 }
 
-/// Applies that polynomial's coefficients to x[0], x[2], x[4]...
-template <int kPairs, int kSkipped>
-MILRUN_INLINE F4 apply_pair_polynomial(const F4* x) {
-  constexpr auto kCoefficients = pair_polynomial(kPairs, kSkipped);
-  constexpr int kDegree = kSkipped < kPairs ? kPairs - 1 : kPairs;
-  F4 sum = x[2 * kDegree];
-#pragma unroll
-  for (int power = 0; power < kDegree; ++power) {
-    sum = add_scaled(sum, kCoefficients[power], x[2 * power]);
+/// Calls body(read, write) on each vector of channels, where read(i) and write(i, value) address one line.
+template <class Body>
+MILRUN_INLINE void for_each_line(const TransformLines& lines, Body body) {
+  const ptrdiff_t in_stride = lines.in_stride;
+  const ptrdiff_t out_stride = lines.out_stride;
+  for_each_vector(lines, [&](const float* in, float* out) {
+    body([&](int i) { return load(in + i * in_stride); }, [&](int i, F4 value) { store(out + i * out_stride, value); });
+  });
+}
+
+template <float kFactor>
+MILRUN_INLINE F4 add_scaled(F4 sum, F4 x) {
+  if constexpr (kFactor == 1.0F || kFactor == -1.0F) {
+    return kFactor > 0 ? sum + x : sum - x;
+  } else {
+    return mul_add(constant<kFactor>(), x, sum);
   }
-  return sum;
+}
+
+/// Applies that polynomial's coefficients, from kPower up, to x[0], x[2], x[4]...
+template <int kPairs, int kSkipped, int kPower = 0>
+MILRUN_INLINE F4 apply_pair_polynomial(const F4* x) {
+  if constexpr (kPower == (kSkipped < kPairs ? kPairs - 1 : kPairs)) {
+    return x[2 * kPower];
+  } else {
+    return add_scaled<pair_polynomial(kPairs, kSkipped)[kPower]>(apply_pair_polynomial<kPairs, kSkipped, kPower + 1>(x),
+                                                                 x[2 * kPower]);
+  }
+}
+
+constexpr float power_of(float base, int exponent) {
+  return exponent == 0 ? 1.0F : base * power_of(base, exponent - 1);
+}
+
+/// The sum of p^kPower * values[pair] over the pairs.
+template <int kPairs, int kPower>
+MILRUN_INLINE F4 sum_over_pairs(const F4* values) {
+  if constexpr (kPairs == 1) {
+    return values[0];
+  } else {
+    return add_scaled<power_of(kPairPoints[kPairs - 1], kPower)>(sum_over_pairs<kPairs - 1, kPower>(values),
+                                                                 values[kPairs - 1]);
+  }
 }
 
 template <int kPairs, int kPair = 0, class Write>
@@ -39,8 +73,8 @@ MILRUN_INLINE void write_pairs(const F4* x, Write write) {
   if constexpr (kPair < kPairs) {
     const F4 even = apply_pair_polynomial<kPairs, kPair>(x + 2);
     const F4 odd = apply_pair_polynomial<kPairs, kPair>(x + 1);
-    write(2 * kPair + 1, add_scaled(even, kPairPoints[kPair], odd));
-    write(2 * kPair + 2, add_scaled(even, -kPairPoints[kPair], odd));
+    write(2 * kPair + 1, add_scaled<kPairPoints[kPair]>(even, odd));
+    write(2 * kPair + 2, add_scaled<-kPairPoints[kPair]>(even, odd));
     write_pairs<kPairs, kPair + 1>(x, write);
   }
 }
@@ -69,26 +103,16 @@ void toom_cook_output(const TransformLines& lines, int outputs) {
   }
   for_each_line(lines, [](auto read, auto write) {
     F4 sums[2][kPairs];  // for even and for odd powers
-    float powers[kPairs];
 #pragma unroll
     for (int pair = 0; pair < kPairs; ++pair) {
       sums[0][pair] = read(2 * pair + 1) + read(2 * pair + 2);
       sums[1][pair] = read(2 * pair + 1) - read(2 * pair + 2);
-      powers[pair] = 1.0F;
     }
-#pragma unroll
-    for (int output = 0; output < kOutputs; ++output) {
-      F4 y = sums[output % 2][0];
-#pragma unroll
-      for (int pair = 1; pair < kPairs; ++pair) {
-        y = add_scaled(y, powers[pair], sums[output % 2][pair]);
-        powers[pair] *= kPairPoints[pair];
-      }
-      if (output == 0 || output == kOutputs - 1) {
-        y += read(output == 0 ? 0 : 2 * kPairs + 1);
-      }
-      write(output, y);
-    }
+    write(0, sum_over_pairs<kPairs, 0>(sums[0]) + read(0));
+    [&]<int... kBetween>(std::integer_sequence<int, kBetween...>) {
+      (write(kBetween + 1, sum_over_pairs<kPairs, kBetween + 1>(sums[(kBetween + 1) % 2])), ...);
+    }(std::make_integer_sequence<int, kOutputs - 2>{});
+    write(kOutputs - 1, sum_over_pairs<kPairs, kOutputs - 1>(sums[(kOutputs - 1) % 2]) + read(2 * kPairs + 1));
   });
 }
 

@@ -9,14 +9,19 @@
 
 namespace milrun::simd {
 
-MILRUN_INLINE F4 polynomial(F4 /*x*/, float constant) { return splat(constant); }
-
-template <class... Higher>
-MILRUN_INLINE F4 polynomial(F4 x, float constant, Higher... higher) {
-  return mul_add(polynomial(x, higher...), x, splat(constant));
+template <float kConstant, float... kHigher>
+MILRUN_INLINE F4 polynomial(F4 x) {
+  if constexpr (sizeof...(kHigher) == 0) {
+    return constant<kConstant>();
+  } else {
+    return mul_add(polynomial<kHigher...>(x), x, constant<kConstant>());
+  }
 }
 
-MILRUN_INLINE F4 clamp(F4 x, float least, float most) { return min(max(x, splat(least)), splat(most)); }
+template <float kLeast, float kMost>
+MILRUN_INLINE F4 clamp(F4 x) {
+  return min(max(x, constant<kLeast>()), constant<kMost>());
+}
 
 template <class Function>
 MILRUN_INLINE F4 each_lane(F4 x, Function function) {
@@ -28,73 +33,75 @@ constexpr float kRoundingShift = 0x1.8p23F;
 
 /// e^(x - n ln 2), for the n that leaves at most ln(2) / 2.
 MILRUN_INLINE F4 exp_of_remainder(F4 x, F4 n) {
-  const F4 r = mul_add(n, splat(2.12194440e-4F), mul_add(n, splat(-0.693359375F), x));
-  return polynomial(r, 1.0F, 0.999999707F, 0.499991482F, 0.166676372F, 0.0418981064F, 0.00829032373F);
+  const F4 r = mul_add(n, constant<2.12194440e-4F>(), mul_add(n, constant<-0.693359375F>(), x));
+  return polynomial<1.0F, 0.999999707F, 0.499991482F, 0.166676372F, 0.0418981064F, 0.00829032373F>(r);
 }
 
 MILRUN_INLINE F4 exp(F4 x) {
-  x = clamp(x, -104.0F, 89.0F);
-  const F4 shifted = mul_add(x, splat(1.44269504F), splat(kRoundingShift));
+  x = clamp<-104.0F, 89.0F>(x);
+  const F4 shift = constant<kRoundingShift + 2 * 127>();
+  const F4 shifted = mul_add(x, constant<1.44269504F>(), shift);
   // 2^n as two factors, so that overflow and subnormal results come out right.
-  const I4 n = as_ints(shifted) - as_ints(splat(kRoundingShift));
-  const U4 half = std::bit_cast<U4>(n >> 1);
-  const U4 rest = std::bit_cast<U4>(n) - half;
-  return exp_of_remainder(x, shifted - kRoundingShift) * as_floats((half + 127) << 23) * as_floats((rest + 127) << 23);
+  const U4 exponents = std::bit_cast<U4>(shifted) << 22 >> 22;
+  const U4 half = exponents >> 1;
+  return exp_of_remainder(x, shifted - shift) * as_floats(half << 23) * as_floats((exponents - half) << 23);
 }
 
 /// For x up to 88. Results under 1e-38 become 0, which spares some processors slow subnormal arithmetic.
 MILRUN_INLINE F4 exp_flushed(F4 x) {
-  constexpr float kBiasedShift = kRoundingShift + 127;
-  x = max(x, splat(-88.0F));  // n is then -127, whose power has no bits set
-  const F4 shifted = mul_add(x, splat(1.44269504F), splat(kBiasedShift));
-  return exp_of_remainder(x, shifted - kBiasedShift) * as_floats(std::bit_cast<U4>(shifted) << 23);
+  x = max(x, constant<-88.0F>());  // n is then -127, whose power has no bits set
+  const F4 shift = constant<kRoundingShift + 127>();
+  const F4 shifted = mul_add(x, constant<1.44269504F>(), shift);
+  return exp_of_remainder(x, shifted - shift) * as_floats(std::bit_cast<U4>(shifted) << 23);
 }
 
 MILRUN_INLINE F4 sigmoid(F4 x) {
   // Past 88.4 the power's exponent field is all ones: infinity, whose reciprocal is the right answer.
-  return 1.0F / (1.0F + exp_flushed(min(-x, splat(88.7F))));
+  const F4 one = constant<1.0F>();
+  return one / (one + exp_flushed(min(F4{} - x, constant<88.7F>())));
 }
 
 /// 2 atanh(s), which is log((1 + s) / (1 - s)), for |s| up to 1/3.
 MILRUN_INLINE F4 log_ratio(F4 s) {
-  return s * polynomial(s * s, 2.0F, 0.666663102F, 0.400251127F, 0.279576848F, 0.28191473F);
+  return s * polynomial<2.0F, 0.666663102F, 0.400251127F, 0.279576848F, 0.28191473F>(s * s);
 }
 
 MILRUN_INLINE F4 log(F4 x) {
   using Limits = std::numeric_limits<float>;
-  if (any(~((x >= Limits::min()) & (x <= Limits::max())))) [[unlikely]] {
+  if (any(clamp<Limits::min(), Limits::max()>(x) != x)) [[unlikely]] {
     return each_lane(x, [](float lane) { return std::log(lane); });
   }
-  const I4 exponent = (as_ints(x) - as_ints(splat(0.70710678F))) >> 23;
-  const F4 mantissa = as_floats(as_ints(x) - exponent * (1 << 23));
-  return mul_add(to_floats(exponent), splat(0.693147181F), log_ratio((mantissa - 1.0F) / (mantissa + 1.0F)));
+  const I4 exponent = (as_ints(x) - as_ints(constant<0.70710678F>())) >> 23;
+  const F4 mantissa = as_floats(std::bit_cast<U4>(x) - (std::bit_cast<U4>(exponent) << 23));
+  const F4 one = constant<1.0F>();
+  return mul_add(to_floats(exponent), constant<0.693147181F>(), log_ratio((mantissa - one) / (mantissa + one)));
 }
 
 MILRUN_INLINE F4 softplus(F4 x) {
   const F4 tail = exp_flushed(-abs(x));
-  return max(x, F4{}) + log_ratio(tail / (tail + 2.0F));
+  return max(x, F4{}) + log_ratio(tail / (tail + constant<2.0F>()));
 }
 
 MILRUN_INLINE F4 tanh(F4 x) {
-  x = clamp(x, -9.0F, 9.0F);
+  x = clamp<-9.0F, 9.0F>(x);
   const F4 z = x * x;
-  const F4 above = x * polynomial(z, 1.0F, 0.134004686F, 0.0035187464F, 2.09938726e-05F, 1.38976867e-08F);
-  const F4 below = polynomial(z, 1.0F, 0.467337889F, 0.0259649029F, 0.000332365191F, 7.99655006e-07F);
-  return clamp(above / below, -1.0F, 1.0F);
+  const F4 above = x * polynomial<1.0F, 0.134004686F, 0.0035187464F, 2.09938726e-05F, 1.38976867e-08F>(z);
+  const F4 below = polynomial<1.0F, 0.467337889F, 0.0259649029F, 0.000332365191F, 7.99655006e-07F>(z);
+  return clamp<-1.0F, 1.0F>(above / below);
 }
 
 MILRUN_INLINE F4 erf(F4 x) {
-  x = clamp(x, -4.4F, 4.4F);  // the fit ends at 3.92 and passes 1 soon after
+  x = clamp<-4.4F, 4.4F>(x);  // the fit ends at 3.92 and passes 1 soon after
   const F4 z = x * x;
   const F4 above =
-      x * polynomial(z, 1.12837915F, 0.190407057F, 0.0527488061F, 0.00376564362F, 0.000284883551F, 2.05008566e-06F);
-  const F4 below = polynomial(z, 1.0F, 0.502076602F, 0.11410936F, 0.0149692698F, 0.0011625424F, 3.80917416e-05F);
-  return clamp(above / below, -1.0F, 1.0F);
+      x * polynomial<1.12837915F, 0.190407057F, 0.0527488061F, 0.00376564362F, 0.000284883551F, 2.05008566e-06F>(z);
+  const F4 below = polynomial<1.0F, 0.502076602F, 0.11410936F, 0.0149692698F, 0.0011625424F, 3.80917416e-05F>(z);
+  return clamp<-1.0F, 1.0F>(above / below);
 }
 
 MILRUN_INLINE F4 gelu(F4 x) {
-  const F4 half = x * 0.5F;
-  return mul_add(half, erf(x * 0.70710678F), half);
+  const F4 half = x * constant<0.5F>();
+  return mul_add(half, erf(x * constant<0.70710678F>()), half);
 }
 
 /// Up to here, multiples of the first two parts of pi below are exact.
@@ -102,24 +109,26 @@ constexpr float kLargestReducedAngle = 6000.0F;
 
 /// sin(x - half_turns * pi), negated where the lowest bit of `parity` is set.
 MILRUN_INLINE F4 sin_of_remainder(F4 x, F4 half_turns, F4 parity) {
-  F4 r = mul_add(half_turns, splat(-0x1.92p+1F), x);
-  r = mul_add(half_turns, splat(-0x1.fb4p-11F), r);
-  r = mul_add(half_turns, splat(-1.50995799e-07F), r);
+  F4 r = mul_add(half_turns, constant<-0x1.92p+1F>(), x);
+  r = mul_add(half_turns, constant<-0x1.fb4p-11F>(), r);
+  r = mul_add(half_turns, constant<-1.50995799e-07F>(), r);
   r = as_floats(std::bit_cast<U4>(r) ^ (std::bit_cast<U4>(parity) << 31));
   const F4 z = r * r;
-  return mul_add(r * z, polynomial(z, -0.166666595F, 0.00833306499F, -0.000198095048F, 2.6055513e-06F), r);
+  return mul_add(r * z, polynomial<-0.166666595F, 0.00833306499F, -0.000198095048F, 2.6055513e-06F>(z), r);
 }
 
 /// For |x| up to kLargestReducedAngle.
 MILRUN_INLINE F4 sin_of_small(F4 x) {
-  const F4 shifted = mul_add(x, splat(0.318309886F), splat(kRoundingShift));
-  return sin_of_remainder(x, shifted - kRoundingShift, shifted);
+  const F4 shift = constant<kRoundingShift>();
+  const F4 shifted = mul_add(x, constant<0.318309886F>(), shift);
+  return sin_of_remainder(x, shifted - shift, shifted);
 }
 
 /// For |x| up to kLargestReducedAngle.
 MILRUN_INLINE F4 cos_of_small(F4 x) {
-  const F4 shifted = mul_add(x, splat(0.318309886F), splat(0.5F)) + kRoundingShift;
-  return sin_of_remainder(x, (shifted - kRoundingShift) - 0.5F, shifted);
+  const F4 shift = constant<kRoundingShift>();
+  const F4 shifted = mul_add(x, constant<0.318309886F>(), constant<0.5F>()) + shift;
+  return sin_of_remainder(x, (shifted - shift) - constant<0.5F>(), shifted);
 }
 
 }  // namespace milrun::simd

@@ -10,7 +10,7 @@ using namespace simd;
 constexpr int kShuffledPaletteEntries = 16;
 
 void write_halves(const float* values, int columns, int half_exponent, uint8_t* panel) {
-  const F4 scale = as_floats(I4{} + ((127 - half_exponent) << 23));
+  const F4 scale = splat(power_of_two(-half_exponent));
   const auto upper_half = [&](const float* from) {
     const U4 bits = std::bit_cast<U4>(load(from) * scale);
     return (bits & 0x80000000U) | ((bits << 3) & 0x7FFF0000U);
@@ -46,9 +46,9 @@ void write_palette_codes(const float* codes, int columns, int bits, uint8_t* pan
   }
 }
 
-int palette_stride(const WeightFormat& format) { return std::max(format.palette_entries, kShuffledPaletteEntries); }
-
 }  // namespace
+
+int WeightFormat::palette_stride() const { return std::max(palette_entries, kShuffledPaletteEntries); }
 
 size_t WeightFormat::panel_bytes() const {
   size_t bytes = 0;
@@ -71,7 +71,7 @@ Weight::Weight(const WeightFormat& format, std::shared_ptr<Storage> reused)
     tables_.allocate(uint64_t{2} * kPanelWidth * sizeof(float) * format.runs() * format.panels());
   } else if (format.palette_entries > 0) {
     const int palettes = format.groups * format.rows / format.palette_rows;
-    tables_.allocate(uint64_t{sizeof(float)} * palette_stride(format) * palettes);
+    tables_.allocate(uint64_t{sizeof(float)} * format.palette_stride() * palettes);
     std::memset(tables_.data(), 0, tables_.size());
   }
 }
@@ -79,7 +79,7 @@ Weight::Weight(const WeightFormat& format, std::shared_ptr<Storage> reused)
 float* Weight::palette(int panel, int lane) const {
   const int per_group = format_.panels_per_group();
   const int row = panel / per_group * format_.rows + std::min(panel % per_group * kPanelWidth + lane, format_.rows - 1);
-  return tables_.data<float>() + ptrdiff_t{row / format_.palette_rows} * palette_stride(format_);
+  return tables_.data<float>() + ptrdiff_t{row / format_.palette_rows} * format_.palette_stride();
 }
 
 void Weight::write_panel(int index, const float* values) {

@@ -15,7 +15,7 @@ constexpr int kPanelWidth = 8;
 enum class WeightEncoding : uint8_t {
   Float32,
   Float16,
-  Affine8,   // code * scale + shift, with a scale and shift for each row and run of columns
+  Affine8,  // code * scale + shift, with a scale and shift for each row and run of columns
   Affine4,
   Palette8,  // a palette of up to 256 values for each row
   Palette4,  // a palette of up to 16 values for each panel
@@ -37,6 +37,8 @@ struct WeightFormat {
   int panels() const { return groups * panels_per_group(); }
   int runs() const { return run_length > 0 ? ceil_div(columns, run_length) : 0; }
   size_t panel_bytes() const;
+  /// The floats from one palette to the next.
+  int palette_stride() const;
 };
 
 /// A constant matrix in the one form that stays in memory: panels of kPanelWidth rows, column by column, at the
@@ -49,6 +51,12 @@ class Weight {
   const WeightFormat& format() const { return format_; }
   uint8_t* panel(int index) const {
     return index < main_panels_ ? main_->data() + index * panel_bytes_ : last_panel_.data();
+  }
+  /// The stored bytes of those columns, for prefetching. Empty past the last panel.
+  std::span<const uint8_t> stored_bytes(int panel_index, int first, int count) const {
+    const size_t column_bytes = panel_bytes_ / format_.columns;
+    return panel_index < main_panels_ ? std::span(panel(panel_index) + first * column_bytes, count * column_bytes)
+                                      : std::span<uint8_t>();
   }
   /// For the affine encodings: for each run, kPanelWidth scales and then as many shifts.
   float* scales(int panel) const { return tables_.data<float>() + ptrdiff_t{panel} * format_.runs() * 2 * kPanelWidth; }

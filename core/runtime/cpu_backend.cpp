@@ -7,13 +7,11 @@
 namespace milrun {
 namespace {
 
-/// Transformed filters are several times larger than the weights, and a wasm instance has 4 GB in all.
-constexpr int64_t kFilterBytesPerSubgraph = int64_t{640} << 20;
-
 size_t view_count(const Step& step) { return step.inputs.size() + step.operands.size() + step.outputs.size(); }
 
 template <class Address>
-void run_kernel(const Kernel& kernel, const Step& step, float** addresses, float* scratch, Workers& workers, Address address) {
+void run_kernel(const Kernel& kernel, const Step& step, float** addresses, float* scratch, Workers& workers,
+                Address address) {
   float** operands = std::transform(step.inputs.begin(), step.inputs.end(), addresses, address);
   float** outputs = std::transform(step.operands.begin(), step.operands.end(), operands, address);
   std::transform(step.outputs.begin(), step.outputs.end(), outputs, address);
@@ -39,16 +37,15 @@ class CpuSubgraph final : public Subgraph {
       const Kernel& kernel = *kernels_[frame.position++];
       const double start = frame.profiler != nullptr ? Profiler::now() : 0;
       try {
-        run_kernel(kernel, step, addresses_.data(), frame.scratch, workers_, [&](const View& view) { return frame.address(view); });
+        run_kernel(kernel, step, addresses_.data(), frame.scratch, workers_,
+                   [&](const View& view) { return frame.address(view); });
       } catch (const Error& error) {
         fail_in(*step.origin, error);
       }
       if (frame.profiler != nullptr) {
         frame.profiler->record(step, "cpu", kernel.name(), Profiler::now() - start);
       }
-      // Memory-bound steps take about as long per element as this many operations would.
-      constexpr double kElementWork = 16;
-      frame.work_left -= step.work + kElementWork * step.outputs[0].count();
+      frame.work_left -= step.cost();
       if (frame.work_left <= 0) {
         break;
       }
@@ -67,12 +64,13 @@ class CpuSubgraph final : public Subgraph {
 }  // namespace
 
 std::unique_ptr<Subgraph> CpuBackend::compile(const StepGraph& graph, const Partition& partition) {
-  return std::make_unique<CpuSubgraph>(std::span(graph.steps).subspan(partition.first, partition.last - partition.first),
-                                       KernelContext{workers_, fast_convolution_ ? kFilterBytesPerSubgraph : 0});
+  return std::make_unique<CpuSubgraph>(
+      std::span(graph.steps).subspan(partition.first, partition.last - partition.first),
+      KernelContext{workers_, fast_convolution_});
 }
 
 void CpuBackend::run_now(const StepGraph& graph, const Step& step) {
-  KernelContext context{workers_, 0};
+  KernelContext context{workers_, false};
   const std::unique_ptr<Kernel> kernel = make_kernel(step, context);
   const Storage scratch(sizeof(float) * kernel->scratch_floats());
   std::vector<float*> addresses(view_count(step));

@@ -1,5 +1,6 @@
 #include "runtime/cpu_kernels.h"
 
+#include "base/error.h"
 #include "kernels/attention.h"
 #include "kernels/depthwise.h"
 #include "kernels/fast_conv.h"
@@ -17,7 +18,8 @@ class HostKernel final : public Kernel {
   explicit HostKernel(const HostStep& step) : step_(step) {}
   const char* name() const override { return step_.kernel; }
   void run(const KernelCall& call) const override {
-    step_.function({reinterpret_cast<void* const*>(call.inputs), reinterpret_cast<void* const*>(call.outputs), call.workers});
+    step_.function(
+        {reinterpret_cast<void* const*>(call.inputs), reinterpret_cast<void* const*>(call.outputs), call.workers});
   }
 
  private:
@@ -42,6 +44,44 @@ class WeightRowsKernel final : public Kernel {
  private:
   const Weight& weight_;
   int count_;
+};
+
+class PoolKernel final : public Kernel {
+ public:
+  PoolKernel(const PoolSpec& spec, int threads)
+      : spec_(spec),
+        slot_words_(checked_size(round_up(pool_scratch_words(spec), kCacheLineFloats))),
+        slots_(std::clamp(Scratch::kBudgetWords / std::max(slot_words_, 1), 1, threads)) {}
+  const char* name() const override { return "pool"; }
+  int64_t scratch_floats() const override { return int64_t{slots_} * slot_words_; }
+  void run(const KernelCall& call) const override {
+    pool(spec_, call.inputs[0], call.outputs[0], {reinterpret_cast<int32_t*>(call.scratch), slots_, slot_words_},
+         call.workers);
+  }
+
+ private:
+  const PoolSpec& spec_;
+  int slot_words_;
+  int slots_;
+};
+
+class GatherKernel final : public Kernel {
+ public:
+  explicit GatherKernel(const GatherStep& step) : step_(step) {}
+  const char* name() const override { return step_.by_element ? "gather_elements" : "gather_slices"; }
+  void run(const KernelCall& call) const override {
+    const auto* source = reinterpret_cast<const int32_t*>(call.inputs[0]);
+    const auto* indices = reinterpret_cast<const int*>(call.inputs[1]);
+    auto* result = reinterpret_cast<int32_t*>(call.outputs[0]);
+    if (step_.by_element) {
+      gather_elements(step_.layout, source, indices, result, call.workers);
+    } else {
+      gather_slices(step_.layout, step_.batches, source, indices, result, call.workers);
+    }
+  }
+
+ private:
+  const GatherStep& step_;
 };
 
 class KernelMaker {
@@ -73,11 +113,11 @@ class KernelMaker {
   Result operator()(const MatMulStep& product) const { return matmul(product.weight, std::nullopt); }
 
   Result operator()(const ConvStep& conv) const {
-    if (conv.weight && in_[0].shape[0] == 1 && context_.filter_bytes_left > 0) {
+    if (conv.weight && in_[0].shape[0] == 1 && context_.fast_convolution) {
       const ConvShape shape{conv.window, out_.shape[1] / conv.window.output_pixels(), in_[0].shape[2], out_.shape[2],
                             in_[0].strides[1]};
       if (const auto method = choose_fast_conv_method(shape, context_.filter_bytes_left)) {
-        context_.filter_bytes_left -= method->filter_bytes(shape);
+        context_.filter_bytes_left -= method->keeps_filter ? method->filter_bytes(shape) : 0;
         return make_fast_conv_kernel(shape, *method, *conv.weight, formula(), {out_.strides}, context_.workers);
       }
     }
@@ -91,8 +131,13 @@ class KernelMaker {
   Result operator()(const AttentionStep& /*attention*/) const {
     Dims scores = in_[0].shape;
     scores.back() = in_[1].shape.back();
-    return make_attention_kernel({scores, in_[0].shape.back(), out_.shape.back(), {in_[0].strides}, {in_[1].strides},
-                                  {in_[2].strides}, {out_.strides}},
+    return make_attention_kernel({scores,
+                                  in_[0].shape.back(),
+                                  out_.shape.back(),
+                                  {in_[0].strides},
+                                  {in_[1].strides},
+                                  {in_[2].strides},
+                                  {out_.strides}},
                                  formula(), threads_);
   }
 
@@ -103,6 +148,10 @@ class KernelMaker {
   Result operator()(const WeightRowsStep& rows) const {
     return std::make_unique<WeightRowsKernel>(*rows.weight, in_[0].count());
   }
+
+  Result operator()(const PoolStep& pool) const { return std::make_unique<PoolKernel>(pool.spec, threads_); }
+
+  Result operator()(const GatherStep& gather) const { return std::make_unique<GatherKernel>(gather); }
 
   Result operator()(const HostStep& host) const { return std::make_unique<HostKernel>(host); }
 

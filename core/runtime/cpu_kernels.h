@@ -7,7 +7,9 @@ namespace milrun {
 
 struct KernelContext {
   Workers& workers;
-  int64_t filter_bytes_left;  // for the transformed filters of fast convolutions
+  bool fast_convolution;
+  /// For the transformed filters that a subgraph keeps. They are several times larger than the weights.
+  int64_t filter_bytes_left = 96 << 20;
 };
 
 /// The one place that picks a CPU kernel for a step. The step must outlive the kernel.

@@ -154,11 +154,15 @@ std::string declared_input(NamedTensor& input) {
 
 }  // namespace
 
-TestModel::TestModel(std::string_view snippet, int opset, std::string_view attributes) {
+Workers& test_workers() {
   static TestWorkers workers;
+  return workers.get();
+}
+
+TestModel::TestModel(std::string_view snippet, int opset, std::string_view attributes, const SessionOptions& options) {
   Program program = read_compiled_model("model.mil", Expander(snippet, inline_inputs_).function(opset, attributes), "");
   check_supported(program);
-  session_ = std::make_unique<Session>(std::move(program), workers.get());
+  session_ = std::make_unique<Session>(std::move(program), test_workers(), options);
 }
 
 std::vector<Tensor> TestModel::run(const std::vector<NamedTensor>& inputs, std::shared_ptr<State> state) {

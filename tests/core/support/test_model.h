@@ -26,10 +26,14 @@ struct NamedTensor {
   Dims memory_order;
 };
 
+/// Three threads, shared by all tests.
+Workers& test_workers();
+
 class TestModel {
  public:
   /// `attributes` are the function's, in MIL.
-  explicit TestModel(std::string_view snippet, int opset = kDefaultOpset, std::string_view attributes = "");
+  explicit TestModel(std::string_view snippet, int opset = kDefaultOpset, std::string_view attributes = "",
+                     const SessionOptions& options = {});
 
   std::vector<Tensor> run(const std::vector<NamedTensor>& inputs = {}, std::shared_ptr<State> state = nullptr);
   Session& session() { return *session_; }

@@ -1,0 +1,141 @@
+#include <set>
+
+#include "passes/random_graph.h"
+
+namespace milrun::test {
+namespace {
+
+using PassSwitch = bool PassOptions::*;
+constexpr PassSwitch kPassSwitches[] = {&PassOptions::fold_constants,   &PassOptions::pack_weights,
+                                        &PassOptions::fuse_elementwise, &PassOptions::fuse_attention,
+                                        &PassOptions::update_in_place,  &PassOptions::fast_convolution};
+
+struct Outcome {
+  std::vector<Tensor> tensors;  // the outputs of two runs, then the state
+  std::string kernels;
+};
+
+std::string kernels_of(const Session& session) {
+  std::string kernels;
+  for (const ProfileEntry& entry : session.profile()) {
+    for (int call = 0; call < entry.calls; ++call) {
+      kernels += join({kernels.empty() ? "" : " ", entry.kernel});
+    }
+  }
+  return kernels;
+}
+
+Outcome run_twice(const std::string& snippet, const std::vector<Tensor>& inputs, const PassOptions& passes = {}) {
+  TestModel model(snippet, kDefaultOpset, "", {passes});
+  const std::shared_ptr<State> state = model.session().create_state();
+  Dice dice(7);
+  for (const auto& [name, tensor] : state->tensors) {
+    std::ranges::copy(dice.floats(tensor.shape).floats(), tensor.floats().begin());
+  }
+  Outcome outcome;
+  for (int run = 0; run < 2; ++run) {
+    std::ranges::copy(model.session().run({.inputs = inputs, .state = state, .profile = true}),
+                      std::back_inserter(outcome.tensors));
+  }
+  for (const auto& [name, tensor] : state->tensors) {
+    outcome.tensors.push_back(tensor);
+  }
+  outcome.kernels = kernels_of(model.session());
+  return outcome;
+}
+
+TEST(Passes, EachCanBeTurnedOffWithoutChangingResults) {
+  std::array<int, std::size(kPassSwitches)> graphs_changed{};
+  for (unsigned seed = 0; seed < 150; ++seed) {
+    const RandomGraph graph(seed, 12);
+    PassOptions none;
+    for (const PassSwitch pass : kPassSwitches) {
+      none.*pass = false;
+    }
+    const Outcome plain = run_twice(graph.snippet, {graph.input}, none);
+    const Outcome full = run_twice(graph.snippet, {graph.input});
+    for (size_t off = 0; off <= std::size(kPassSwitches); ++off) {
+      Outcome outcome = full;
+      if (off < std::size(kPassSwitches)) {
+        PassOptions passes;
+        passes.*kPassSwitches[off] = false;
+        outcome = run_twice(graph.snippet, {graph.input}, passes);
+        graphs_changed[off] += outcome.kernels != full.kernels ? 1 : 0;
+      }
+      for (size_t i = 0; i < plain.tensors.size(); ++i) {
+        ASSERT_TRUE(matches(outcome.tensors[i], plain.tensors[i], 1e-4)) << "seed " << seed << ", without pass " << off;
+      }
+    }
+  }
+  for (size_t pass = 0; pass < graphs_changed.size(); ++pass) {
+    EXPECT_GE(graphs_changed[pass], 3) << "the graphs hardly exercise pass " << pass;
+  }
+}
+
+std::string kernels_for(const std::string& snippet, const std::vector<Dims>& shapes) {
+  Dice dice(1);
+  std::vector<Tensor> inputs;
+  for (const Dims& shape : shapes) {
+    inputs.push_back(dice.floats(shape));
+  }
+  return run_twice(snippet, inputs).kernels;
+}
+
+TEST(Passes, AResidualAndASnakeBecomeTheEpilogueOfAConvolution) {
+  EXPECT_EQ(kernels_for(R"(fp32[1, 9, 2] frames;
+      fp32[1, 2, 9] x = transpose(x=frames, perm=[0, 2, 1]);
+      fp32[1, 2, 9] c = conv(x=x, weight=<2,2,3>, bias=[1., 2], pad_type="same");
+      fp32[1, 2, 9] r = add(x=c, y=x);
+      fp32[1, 2, 9] a = mul(x=r, y=<2,1>);
+      fp32[1, 2, 9] s = sin(x=a);
+      fp32[1, 2, 9] p = pow(x=s, y=2.);
+      fp32[1, 2, 9] y = add(x=r, y=p);
+      fp32[1, 9, 2] out = transpose(x=y, perm=[0, 2, 1]);
+      -> (out))",
+                        {{1, 9, 2}}),
+            "conv_direct");
+}
+
+TEST(Passes, AttentionIsFoundWithItsKeysOnEitherAxis) {
+  EXPECT_EQ(kernels_for(R"(fp32[1, 5, 1, 4] queries; fp32[1, 6, 1, 4] k; fp32[1, 6, 1, 4] values;
+      fp32[1, 4, 1, 5] q = transpose(x=queries, perm=[0, 3, 2, 1]);
+      fp32[1, 4, 1, 6] v = transpose(x=values, perm=[0, 3, 2, 1]);
+      fp32[1, 6, 1, 5] s = einsum(values=(k, q), equation="bkhc,bchq->bkhq");
+      fp32[1, 6, 1, 5] p = softmax(x=s, axis=1);
+      fp32[1, 4, 1, 5] y = einsum(values=(v, p), equation="bchk,bkhq->bchq");
+      fp32[1, 5, 1, 4] out = transpose(x=y, perm=[0, 3, 2, 1]);
+      -> (out))",
+                        {{1, 5, 1, 4}, {1, 6, 1, 4}, {1, 6, 1, 4}}),
+            "attention");
+}
+
+TEST(Passes, UpdatesOfAStateCopyOnlyTheirOwnRows) {
+  EXPECT_EQ(kernels_for(R"(fp32[1, 8] x; state<tensor<fp32, [100, 8]>> cache;
+      fp32[100, 8] a = read_state(input=cache);
+      fp32[100, 8] b = slice_update(x=a, update=x, begin=[3, 0], end=[4, 8]);
+      write_state(input=cache, data=b);
+      fp32[100, 8] c = read_state(input=cache);
+      fp32[8] first = reduce_sum(x=c, axes=[0]);
+      fp32[100, 8] d = slice_update(x=c, update=x, begin=[4, 0], end=[5, 8]);
+      write_state(input=cache, data=d);
+      -> (first))",
+                        {{1, 8}}),
+            "copy reduce copy");
+}
+
+TEST(Passes, ATableThatIsGatheredAndMultipliedIsHeldOnce) {
+  const std::string table = mil_value(Dice(1).floats({300, 256}));
+  TestModel model(
+      join({"int32[2] ids; fp32[300, 256] w = const()[val=", table,
+            "]; fp32[2, 256] e = gather(x=w, indices=ids); fp32[2, 300] y = linear(x=e, weight=w); -> (y)"}));
+  std::set<const Weight*> weights;
+  for (const Value& value : model.session().program().functions[0].values) {
+    EXPECT_FALSE(value.constant || value.tensor) << value.name;
+    weights.insert(value.weight.get());
+  }
+  weights.erase(nullptr);
+  EXPECT_EQ(weights.size(), 1U);
+}
+
+}  // namespace
+}  // namespace milrun::test

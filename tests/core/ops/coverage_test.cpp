@@ -11,10 +11,11 @@ namespace {
 
 TEST(OpCoverage, EveryOpHasACaseWithValues) {
   ASSERT_FALSE(all_ops().empty());
+  const std::set<std::string> tested = ops_with_cases();
   for (const OpDefinition* op : all_ops()) {
     // The constexpr ops take packed data that a snippet cannot spell, and have tests of their own.
     if (op->decompress == nullptr) {
-      EXPECT_TRUE(ops_with_cases().contains(std::string(op->name))) << op->name << " has no case";
+      EXPECT_TRUE(tested.contains(std::string(op->name))) << op->name << " has no case";
     }
   }
 }

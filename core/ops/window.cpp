@@ -19,7 +19,7 @@ WindowArguments read_window_arguments(Op& op, int spatial_rank) {
 }
 
 int window_span(int taps, int dilation) {
-  const int64_t span = int64_t{taps - 1} * dilation + 1;
+  const int64_t span = (int64_t{taps} - 1) * dilation + 1;
   require(taps >= 1 && span <= kLargestWindowStep, "a window of ", taps, " taps spans ", span, ", expected 1 to ",
           kLargestWindowStep);
   return static_cast<int>(span);

@@ -14,3 +14,4 @@ endfunction()
 
 expose_library(protozero/pbf_reader.hpp protozero)
 expose_library(fp16/fp16.h fp16 fp16.h)
+expose_library(kissfft/kissfft.hh kissfft)

@@ -16,6 +16,9 @@ const ENTRY_POINTS = {
   browser: 'web/browser/index.ts',
   'model-worker': 'web/browser/model-worker.ts',
   'pool-worker': 'web/browser/pool-worker.ts',
+  'audio-node': 'web/audio/node.ts',
+  audio: 'web/audio/browser.ts',
+  'audio-worker': 'web/audio/dsp/worker.ts',
 };
 
 /**
@@ -34,6 +37,18 @@ function wasmFiles(linked) {
 
 /**
  * @param {string} linked
+ * @returns {[string, Uint8Array][]}
+ */
+function audioWasmFiles(linked) {
+  const resampler = 'speex-resampler-simd.wasm';
+  return [
+    ['audio.wasm', unshareMemory(readFileSync(join(linked, 'audio.wasm')))],
+    [resampler, readFileSync(join(root, 'node_modules/@echogarden/speex-resampler-wasm/wasm', resampler))],
+  ];
+}
+
+/**
+ * @param {string} linked
  * @returns {Promise<[string, Uint8Array][]>}
  */
 async function scriptFiles(linked) {
@@ -48,8 +63,9 @@ async function scriptFiles(linked) {
   const { outputFiles } = await esbuild.build({
     absWorkingDir: root,
     entryPoints: ENTRY_POINTS,
-    alias: { 'milrun-glue': glue },
-    external: ['node:*'],
+    alias: { 'milrun-glue': glue, 'milrun-audio-glue': join(linked, 'audio.mjs') },
+    // The resampler imports "module" only in Node. package.json's `browser` field keeps bundlers from following it.
+    external: ['node:*', 'module'],
     mainFields: ['module', 'main'],
     platform: 'neutral',
     target: 'es2022',
@@ -93,7 +109,7 @@ function emitDeclarations() {
 
 export async function buildPackage() {
   ensureNodeModules();
-  const linked = join(buildWasm(['plain', 'relaxed']), 'wasm_bindings');
-  publish(new Map([...wasmFiles(linked), ...(await scriptFiles(linked))]));
+  const linked = join(buildWasm(['plain', 'relaxed', 'audio']), 'wasm_bindings');
+  publish(new Map([...wasmFiles(linked), ...audioWasmFiles(linked), ...(await scriptFiles(linked))]));
   emitDeclarations();
 }

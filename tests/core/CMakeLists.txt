@@ -15,7 +15,7 @@ target_precompile_headers(test_objects PRIVATE
 
 function(add_test_program name level)
   add_executable(${name})
-  target_link_libraries(${name} PRIVATE test_objects milrun_core milrun_kernels_${level})
+  target_link_libraries(${name} PRIVATE test_objects milrun_audio milrun_core milrun_kernels_${level})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()
 

@@ -88,7 +88,7 @@ export interface Diarization {
   readonly speakers: Speaker[];
   /** In words, such as that fewer speakers could be told apart than were asked for. */
   readonly warnings: string[];
-  /** The same recording with another speaker count. It runs no model, but needs the diarizer not to be disposed. */
+  /** The same recording with another speaker count. It runs no model, so it is quick. */
   recluster(count?: SpeakerCount): Promise<Diarization>;
 }
 

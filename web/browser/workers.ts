@@ -14,7 +14,7 @@ export function startPoolWorker(): Worker {
 }
 
 /** A worker's script must have the page's origin. From a CDN, a one-line script that does have it imports the real one. */
-function startAcrossOrigins(file: string): Worker | undefined {
+export function startAcrossOrigins(file: string): Worker | undefined {
   const base = import.meta.url;
   if (!/^https?:/.test(base) || new URL(base).origin === self.origin) {
     return undefined;

@@ -7,6 +7,8 @@ const EXIT = { success: 0, failure: 1, usage: 2, interrupted: 130 };
 
 /** A command's code loads only when it is used. */
 const COMMANDS = new Map<string, { summary: string; load: () => Promise<Command> }>([
+  ['diarize', { summary: 'Find who speaks when in a recording', load: () => import('./diarize.js') }],
+  ['vocode', { summary: 'Turn a mel spectrogram into speech', load: () => import('./vocode.js') }],
 ]);
 
 const HELP = `Usage: milrun COMMAND [OPTIONS]

@@ -45,6 +45,18 @@ export function withLoadProgress<Result>(
   );
 }
 
+/** The same for an audio task. */
+export function withTaskProgress<Result>(
+  label: string,
+  task: (onProgress: (progress: { fraction: number }) => void) => Promise<Result>,
+): Promise<Result> {
+  return withProgress(label, (report) =>
+    task(({ fraction }) => {
+      report(fraction);
+    }),
+  );
+}
+
 function describe(fraction: number, seconds: number): string {
   const bar = '#'.repeat(Math.round(fraction * BAR_WIDTH)).padEnd(BAR_WIDTH, '-');
   const left = seconds >= 1 && fraction > 0 ? `, ${Math.ceil((seconds * (1 - fraction)) / fraction)} s left` : '';

@@ -1,0 +1,75 @@
+// The functions of audio.wasm, which is core/audio. Positions in their results are in samples.
+import createGlue from 'milrun-audio-glue';
+import { messageOf, MilrunError } from '../../errors.js';
+
+export interface Segmentation {
+  /** [windows, 589] sets of each window's own speakers. */
+  slots: Uint8Array;
+  /** The recording's length. */
+  samples: number;
+}
+
+export interface Embeddings {
+  /** There is a row for each of `cropSpans`, or for each slot of each window. */
+  of: 'crops' | 'slots';
+  data: Float32Array;
+  dimensions: number;
+}
+
+export interface MelSettings {
+  sampleRate: number;
+  fftSize: number;
+  hop: number;
+  padding: number;
+  bands: number;
+  lowestHz: number;
+  highestHz: number;
+  powerOffset: number;
+  floor: number;
+  logBase: number;
+}
+
+export interface Kernels {
+  decodePowerset(scores: Float32Array): Uint8Array;
+  decodeFlags(flags: Float32Array): Uint8Array;
+  /** Rows of start and end. */
+  speechSpans(segmentation: Segmentation): Float64Array;
+  cropSpans(segmentation: Segmentation): Float64Array;
+  slotMasks(chunk: Segmentation): Float32Array;
+  /** [batch, frames, 80], with zeros for the crops that are missing. */
+  fbank(crops: Float32Array[], hamming: boolean, frames: number, batch: number): Float32Array;
+  /** Turns are rows of start, end and speaker. */
+  diarize(
+    segmentation: Segmentation,
+    embeddings: Embeddings,
+    leastSpeakers: number,
+    mostSpeakers: number,
+  ): { turns: Float64Array; exclusiveTurns: Float64Array; speakers: Float32Array[] };
+  logMel(samples: Float32Array, settings: MelSettings): Float32Array;
+  inverseStft(spectra: Float32Array, bins: number, hop: number): Float32Array;
+  joinChunks(tail: Float32Array, head: Float32Array): { delay: number; samples: Float32Array };
+}
+
+export type ReadOwnFile = (url: URL) => Promise<BufferSource>;
+
+/** In 64 KiB pages, as the module is linked. */
+const MEMORY = { initial: 64, maximum: 65536 };
+
+let compiled: WebAssembly.Module | undefined;
+
+/** A new instance, so that its memory goes when the task that uses it does. */
+export async function loadKernels(read: ReadOwnFile): Promise<Kernels> {
+  const url = new URL('./audio.wasm', import.meta.url);
+  try {
+    compiled ??= await WebAssembly.compile(await read(url));
+  } catch (cause) {
+    throw new MilrunError('source', `cannot load milrun's own ${url.href}: ${messageOf(cause)}`, { cause });
+  }
+  const module = compiled;
+  return (await createGlue({
+    wasmMemory: new WebAssembly.Memory(MEMORY),
+    instantiateWasm(imports, receive) {
+      receive(new WebAssembly.Instance(module, imports));
+    },
+  })) as Kernels;
+}

@@ -1,0 +1,68 @@
+import { invalidInput } from '../../errors.js';
+import { checkAudio } from '../checks.js';
+import type { Audio } from '../types.js';
+import type { InputFile } from './input-file.js';
+
+const RIFF_BYTES = 12;
+const CHUNK_HEAD_BYTES = 8;
+const FORMAT_BYTES = { least: 16, most: 1024 };
+const MOST_CHUNKS = 1000;
+/** What a writer that cannot seek leaves as the data's size. */
+const UNKNOWN_SIZES = [0, 0xffffffff];
+
+const ascii = (text: string): number[] => Array.from(text, (letter) => letter.charCodeAt(0));
+const uint16 = (value: number): number[] => [value & 0xff, (value >>> 8) & 0xff];
+const uint32 = (value: number): number[] => [...uint16(value), ...uint16(value >>> 16)];
+
+function headerOf(format: readonly number[], dataBytes: number): Uint8Array {
+  const chunks = [...ascii('WAVEfmt '), ...uint32(format.length), ...format, ...ascii('data'), ...uint32(dataBytes)];
+  return Uint8Array.from([...ascii('RIFF'), ...uint32(chunks.length + dataBytes), ...chunks]);
+}
+
+/** A 16-bit WAV file. */
+export function toWav(audio: Audio): Uint8Array<ArrayBuffer> {
+  checkAudio(audio);
+  const { samples, sampleRate } = audio;
+  const [pcm, channels, width] = [1, 1, 2];
+  const format = [uint16(pcm), uint16(channels), uint32(sampleRate), uint32(sampleRate * width), uint16(width), 16, 0];
+  const header = headerOf(format.flat(), width * samples.length);
+  const file = new Uint8Array(header.length + width * samples.length);
+  file.set(header);
+  const data = new Int16Array(file.buffer, header.length);
+  for (let index = 0; index < samples.length; index++) {
+    data[index] = Math.max(-32768, Math.min(32767, Math.round((samples[index] as number) * 32768)));
+  }
+  return file;
+}
+
+export function isWav(head: Uint8Array): boolean {
+  return /^(RIFF|RF64)....WAVE/s.test(String.fromCharCode(...head.subarray(0, RIFF_BYTES)));
+}
+
+/**
+ * Finds the samples, and makes the plainest header for them. The decoder itself loses its way after a metadata chunk of
+ * odd length, and does not know RF64.
+ */
+export async function locateWavData(
+  file: InputFile,
+): Promise<{ header: Uint8Array; start: number; end: number; sampleRate: number }> {
+  let format: Uint8Array<ArrayBuffer> | undefined;
+  for (let at = RIFF_BYTES, chunks = 0; at + CHUNK_HEAD_BYTES <= file.size && chunks < MOST_CHUNKS; chunks++) {
+    const start = at + CHUNK_HEAD_BYTES;
+    const head = await file.read(at, start);
+    const id = String.fromCharCode(...head.subarray(0, 4));
+    const size = new DataView(head.buffer).getUint32(4, true);
+    if (id === 'fmt ' && size >= FORMAT_BYTES.least && size <= FORMAT_BYTES.most) {
+      format = await file.read(start, start + size);
+    } else if (id === 'data' && format) {
+      const fields = new DataView(format.buffer);
+      if (fields.getUint16(2, true) === 0 || fields.getUint16(12, true) === 0) {
+        throw invalidInput('its header gives no channels or no size of a sample');
+      }
+      const end = UNKNOWN_SIZES.includes(size) ? file.size : Math.min(start + size, file.size);
+      return { header: headerOf([...format], 0), start, end, sampleRate: fields.getUint32(4, true) };
+    }
+    at = start + size + (size % 2);
+  }
+  throw invalidInput('its WAV header is damaged or cut short');
+}

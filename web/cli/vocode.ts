@@ -1,0 +1,39 @@
+import { createVocoder, PRESET_NAMES, readMelOrAudio, toWav } from '../audio/node.js';
+import { isPresetName } from '../audio/vocode/presets.js';
+import { countOption, parseCommandLine, requiredOption, UsageError } from './command.js';
+import { checkOutputPath, writeOutput } from './output.js';
+import { withLoadProgress, withTaskProgress } from './progress.js';
+
+export const help = `Usage: milrun vocode MEL.npy|AUDIO --model MODEL --out OUT.wav [OPTIONS]
+
+Turns a log-mel spectrogram of 80 x frames into a 16-bit WAV file. Audio is first turned into the model's kind of mel.
+
+  --model MODEL    a HiFT or HiFi-GAN vocoder
+  --out FILE       where to write
+  --preset NAME    ${PRESET_NAMES.join(', ')}; needed unless the model says which it is
+  --threads N      (default: one per core)`;
+
+export async function run(args: string[], signal: AbortSignal): Promise<void> {
+  const { operand: path, values } = parseCommandLine(args, 'MEL.npy or AUDIO', {
+    model: { type: 'string' },
+    out: { type: 'string' },
+    preset: { type: 'string' },
+    threads: { type: 'string' },
+  });
+  const model = requiredOption('model', values.model);
+  const out = requiredOption('out', values.out);
+  const threads = countOption('threads', values.threads);
+  const { preset } = values;
+  if (preset !== undefined && !isPresetName(preset)) {
+    throw new UsageError(`--preset must be one of ${PRESET_NAMES.join(', ')}, but is ${JSON.stringify(preset)}`);
+  }
+  await checkOutputPath(out);
+
+  const input = await readMelOrAudio(path, { signal });
+  await using vocoder = await withLoadProgress((onProgress) =>
+    createVocoder(model, { preset, threads, signal, onProgress }),
+  );
+  const mel = 'shape' in input ? input : await vocoder.mel(input, { signal });
+  const audio = await withTaskProgress('Vocoding', (onProgress) => vocoder.vocode(mel, { signal, onProgress }));
+  await writeOutput(out, toWav(audio));
+}

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "describe.h"
+#include "gpu_device.h"
 #include "pixels.h"
 
 namespace milrun {
@@ -48,9 +49,9 @@ val Instance::next_read() {
   return result;
 }
 
-void Instance::prepare() {
+void Instance::prepare(val gpu) {
   blob_reader_.reset();
-  session_.emplace(std::move(program_), pool_);
+  session_.emplace(std::move(program_), pool_, SessionOptions{.accelerator = backend_on(std::move(gpu))});
 }
 
 Instance::Address Instance::allocate_stack() {

@@ -43,7 +43,8 @@ class Instance {
   double weight_bytes() const { return static_cast<double>(blob_reader_->total_bytes()); }
   /// The next ReadRequest, or undefined.
   emscripten::val next_read();
-  void prepare();
+  /// Takes a GpuDevice of web/gpu/device.ts, or undefined for the CPU alone.
+  void prepare(emscripten::val gpu);
 
   Address pool() { return reinterpret_cast<Address>(&pool_); }
   /// The top of a new stack for a pool thread.

@@ -8,6 +8,8 @@ export type ErrorCode =
   /** An input, option or other argument is wrong. */
   | 'invalid-input'
   | 'out-of-memory'
+  /** The GPU was reset or went away. The model has to be loaded again, on either backend. */
+  | 'device-lost'
   /** The model, state or handle has been disposed. */
   | 'disposed'
   /** A bug in milrun. The model has to be loaded again. */

@@ -3,12 +3,22 @@
 /** A path (in Node) or URL of a .mlmodelc, a .mlpackage or a bare .mlmodel. */
 export type ModelSource = string | URL;
 
+export type Backend = 'cpu' | 'webgpu';
+
+/** A `GPU` object, spelled out so that these types need no DOM library. */
+export interface WebGpu {
+  requestAdapter(): Promise<unknown>;
+}
+
 export interface LoadOptions {
   /** From 1 to 64, the caller's included. By default one per core, up to 16. */
   threads?: number;
   /** The function that `run` uses unless it is told another. By default the model's own choice. */
   function?: string;
-  backend?: 'cpu';
+  /** By default 'cpu'. With 'webgpu', the CPU still runs the steps that the GPU cannot. */
+  backend?: Backend;
+  /** A WebGPU implementation, to use in place of `navigator.gpu`. Node needs one; a page cannot take one. */
+  gpu?: WebGpu;
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
 }
@@ -146,7 +156,7 @@ export interface ProfileEntry {
   op: string;
   name: string;
   kernel: string;
-  backend: string;
+  backend: Backend;
   /** Of the step's output. */
   shape: number[];
   calls: number;
@@ -161,7 +171,7 @@ export interface Model extends Signature, AsyncDisposable {
   readonly function: string;
   readonly functions: readonly ModelFunction[];
   readonly metadata: Metadata;
-  readonly backend: 'cpu';
+  readonly backend: Backend;
   /** 1 where there is no shared memory, whatever was asked for. */
   readonly threads: number;
   readonly simd: 'plain' | 'relaxed';

@@ -7,6 +7,9 @@ namespace milrun {
 /// Working memory for a kernel's tasks: `slots` blocks of `slot_words` words. Plans do not know the number of threads,
 /// so there may be fewer slots than threads.
 struct Scratch {
+  /// A kernel gets fewer slots if they would take more than this in all.
+  static constexpr int kBudgetWords = 1 << 24;
+
   int32_t* data = nullptr;
   int slots = 1;
   int slot_words = 0;

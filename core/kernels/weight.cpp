@@ -139,4 +139,18 @@ std::shared_ptr<const Weight> Weight::derived(const DerivedKey& key,
   return form;
 }
 
+std::shared_ptr<const Weight> widened(const std::shared_ptr<const Weight>& weight) {
+  const WeightFormat& narrow = weight->format();
+  if (narrow.encoding == WeightEncoding::Float32) {
+    return weight;
+  }
+  return weight->derived({}, [&] {
+    auto wide = std::make_shared<Weight>(WeightFormat{.groups = narrow.groups, .rows = narrow.rows, .columns = narrow.columns});
+    for (int panel = 0; panel < narrow.panels(); ++panel) {
+      weight->read_panel(panel, 0, narrow.columns, reinterpret_cast<float*>(wide->panel(panel)));
+    }
+    return wide;
+  });
+}
+
 }  // namespace milrun

@@ -84,4 +84,7 @@ class Weight {
   mutable std::vector<std::pair<DerivedKey, std::weak_ptr<const Weight>>> derived_;
 };
 
+/// The weight with Float32 panels: itself, or a derived form.
+std::shared_ptr<const Weight> widened(const std::shared_ptr<const Weight>& weight);
+
 }  // namespace milrun

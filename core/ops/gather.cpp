@@ -3,6 +3,7 @@
 #include "ops/arithmetic.h"
 #include "ops/families.h"
 #include "ops/indexing.h"
+#include "ops/step.h"
 #include "ops/weights.h"
 
 namespace milrun {
@@ -10,12 +11,10 @@ namespace {
 
 void emit_gather(Op& op, const View& source, const View& indices, const View& result, const IndexedAxis& layout,
                  int batches) {
-  op.host(
-      "gather_slices", {source, op.dense(indices)}, {result},
-      [layout, batches](const HostCall& call) {
-        gather_slices(layout, batches, call.in<int32_t>(0), call.in<int>(1), call.out<int32_t>(0), call.workers);
-      },
-      result.count());
+  op.emit({.kind = GatherStep{layout, batches},
+           .inputs = {source, op.dense(indices)},
+           .outputs = {result},
+           .work = static_cast<double>(result.count())});
 }
 
 /// The result keeps the memory order of `x`, with the indices' axes where `axis` was.

@@ -1,6 +1,7 @@
 #include "ops/indexing.h"
 
 #include "kernels/gather.h"
+#include "ops/step.h"
 
 namespace milrun {
 
@@ -57,12 +58,10 @@ View take_along_axis(Builder& builder, const View& x, const View& indices, int a
   const AxisSplit split = builder.split_at(x, axis);
   const View result = builder.allocate(x.dtype, indices.shape, split.order);
   const IndexedAxis layout{{split.outer, split.size, split.inner}, indices.shape[axis]};
-  builder.host(
-      "gather_elements", {split.source, builder.arranged(indices, split.order)}, {result},
-      [layout](const HostCall& call) {
-        gather_elements(layout, call.in<int32_t>(0), call.in<int>(1), call.out<int32_t>(0), call.workers);
-      },
-      result.count());
+  builder.emit({.kind = GatherStep{.layout = layout, .by_element = true},
+                .inputs = {split.source, builder.arranged(indices, split.order)},
+                .outputs = {result},
+                .work = static_cast<double>(result.count())});
   return result;
 }
 

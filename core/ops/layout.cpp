@@ -96,9 +96,8 @@ ImageSplit split_image(Builder& builder, const View& x, int first, int last) {
 
 View allocate_scratch(Builder& builder, int items, int64_t words) {
   constexpr int kLineWords = Storage::kAlignment / sizeof(float);
-  constexpr int kBudgetWords = 1 << 24;
   const int slot_words = checked_size(round_up<int64_t>(std::max<int64_t>(words, 1), kLineWords));
-  const int slots = std::clamp(std::min(items, kBudgetWords / slot_words), 1, Workers::kMaxThreads);
+  const int slots = std::clamp(std::min(items, Scratch::kBudgetWords / slot_words), 1, Workers::kMaxThreads);
   return builder.allocate(DType::Int32, {slots, slot_words});
 }
 

@@ -4,6 +4,7 @@
 #include "ops/arithmetic.h"
 #include "ops/families.h"
 #include "ops/layout.h"
+#include "ops/step.h"
 #include "ops/window.h"
 
 namespace milrun {
@@ -37,14 +38,10 @@ View pooled(Op& op, const View& x, PoolKind kind) {
   if (result.count() == 0) {
     return result;
   }
-  const PoolSpec spec{window, image.planes, image.channels, kind};
-  const View scratch = allocate_scratch(op, result.count() / image.channels, pool_scratch_words(spec));
-  op.host(
-      "pool", {image.source}, {result, scratch},
-      [spec, slots = scratch.shape](const HostCall& call) {
-        pool(spec, call.in<float>(0), call.out<float>(0), scratch_at(call.outputs[1], slots), call.workers);
-      },
-      static_cast<double>(taps.product()) * result.count());
+  op.emit({.kind = PoolStep{{window, image.planes, image.channels, kind}},
+           .inputs = {image.source},
+           .outputs = {result},
+           .work = static_cast<double>(taps.product()) * result.count()});
   return result;
 }
 

@@ -5,6 +5,8 @@
 
 #include "ir/program.h"
 #include "kernels/element_program.h"
+#include "kernels/gather.h"
+#include "kernels/pool.h"
 #include "kernels/recurrent.h"
 #include "kernels/weight.h"
 #include "kernels/window_geometry.h"
@@ -60,6 +62,18 @@ struct WeightRowsStep {
   std::shared_ptr<const Weight> weight;
 };
 
+/// Laid out as PoolSpec says.
+struct PoolStep {
+  PoolSpec spec;
+};
+
+/// Inputs: the source and the indices, laid out as gather_slices says, or with `by_element` as gather_elements does.
+struct GatherStep {
+  IndexedAxis layout;
+  int batches = 1;
+  bool by_element = false;
+};
+
 struct HostStep {
   const char* kernel;
   HostFunction function;
@@ -68,7 +82,7 @@ struct HostStep {
 
 struct Step {
   std::variant<MapStep, ReduceStep, SoftmaxStep, NormalizeStep, MatMulStep, ConvStep, DepthwiseStep, AttentionStep,
-               RecurrentStep, WeightRowsStep, HostStep>
+               RecurrentStep, WeightRowsStep, PoolStep, GatherStep, HostStep>
       kind;
   std::vector<View> inputs;
   std::vector<View> outputs;
@@ -77,6 +91,11 @@ struct Step {
   std::vector<View> operands;
   double work = 0;  // arithmetic operations of the plain algorithm, the program's aside
   const Operation* origin = nullptr;
+
+  /// Memory-bound steps take about as long per element as this many operations would.
+  static constexpr double kElementCost = 16;
+  /// A rough measure of its time, in arithmetic operations.
+  double cost() const { return work + kElementCost * outputs[0].count(); }
 
   template <class Kind>
   bool is() const {
@@ -90,6 +109,11 @@ struct Step {
   void for_each_read(Visit visit) const {
     std::for_each(inputs.begin(), inputs.end(), visit);
     std::for_each(operands.begin(), operands.end(), visit);
+  }
+  template <class Visit>
+  void for_each_view(Visit visit) const {
+    for_each_read(visit);
+    std::for_each(outputs.begin(), outputs.end(), visit);
   }
 };
 

@@ -27,7 +27,8 @@ struct Partition {
   int first = 0;
   int last = 0;
   /// For a backend with memory of its own: the buffers whose contents come from host memory, and those that must be
-  /// back there when the subgraph ends.
+  /// back there when the subgraph ends. Whatever else it has written, it keeps for the plan's later subgraphs.
+  /// A partition may have no steps, and only move a state.
   std::vector<int> uploads;
   std::vector<int> downloads;
 };
@@ -47,6 +48,16 @@ class Backend {
   virtual bool accepts(const Step& step) const = 0;
   /// The graph outlives the subgraph.
   virtual std::unique_ptr<Subgraph> compile(const StepGraph& graph, const Partition& partition) = 0;
+
+  /// Which steps an accelerator takes; by default all that it accepts. It may reorder them, to cross less often.
+  virtual std::vector<bool> claim(StepGraph& graph, bool is_whole_function) const;
+  /// All of its partitions of one plan, in the order in which they run; by default one by one.
+  virtual std::vector<std::unique_ptr<Subgraph>> compile_all(const StepGraph& graph,
+                                                             std::span<const Partition> partitions);
+  /// Whether the state lives in the backend's own memory between runs. Its host memory is then only for crossings.
+  virtual bool keeps_state(const Buffer& /*state*/) const { return false; }
+  /// The state tensor in this storage is being freed, or goes back to zeros.
+  virtual void forget_state(const Storage& /*storage*/) {}
 };
 
 }  // namespace milrun

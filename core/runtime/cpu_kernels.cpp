@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "kernels/attention.h"
-#include "kernels/depthwise.h"
+#include "kernels/tapwise_conv.h"
 #include "kernels/fast_conv.h"
 #include "kernels/map.h"
 #include "kernels/matmul.h"
@@ -120,6 +120,10 @@ class KernelMaker {
         context_.filter_bytes_left -= method->keeps_filter ? method->filter_bytes(shape) : 0;
         return make_fast_conv_kernel(shape, *method, *conv.weight, formula(), {out_.strides}, context_.workers);
       }
+    }
+    if (conv.weight && has_small_groups(conv.weight->format(), conv.window) && step_.operands.empty() &&
+        out_.strides[0] == out_.shape[2]) {
+      return make_small_group_kernel(conv.window, out_.shape[1], in_[0].strides[1], conv.weight, formula(), {out_.strides});
     }
     return matmul(conv.weight, conv.window);
   }

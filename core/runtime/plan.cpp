@@ -1,43 +1,54 @@
 #include "runtime/plan.h"
 
 #include "runtime/arena_layout.h"
+#include "runtime/partitions.h"
 
 namespace milrun {
 namespace {
 
-struct Stretch {
-  Backend* backend;
-  Partition partition;
+/// What host memory a plan needs of each buffer.
+struct HostUses {
+  std::vector<ArenaBlock> lives;
+  int64_t scratch_floats = 0;
 };
 
-template <class Visit>
-void for_each_view(const Step& step, Visit visit) {
-  step.for_each_read(visit);
-  std::ranges::for_each(step.outputs, visit);
+void add_subgraph(Plan& plan, std::unique_ptr<Subgraph> subgraph, HostUses& uses) {
+  uses.scratch_floats = std::max(uses.scratch_floats, subgraph->scratch_floats());
+  plan.subgraphs.push_back(std::move(subgraph));
 }
 
-void add_once(std::vector<int>& buffers, int buffer) {
-  if (std::ranges::find(buffers, buffer) == buffers.end()) {
-    buffers.push_back(buffer);
+void add_cpu_steps(Plan& plan, Backend& cpu, int first, int last, HostUses& uses) {
+  for (int index = first; index < last; ++index) {
+    plan.graph.steps[index].for_each_view([&](const View& view) { uses.lives[view.buffer].include(index); });
+  }
+  if (first < last) {
+    add_subgraph(plan, cpu.compile(plan.graph, {first, last}), uses);
   }
 }
 
-/// A buffer crosses to or from the device if it has a life outside the partition.
-void list_transfers(const StepGraph& graph, const std::vector<ArenaBlock>& lives, Partition& partition) {
-  for (int index = partition.first; index < partition.last; ++index) {
-    const Step& step = graph.steps[index];
-    for_each_view(step, [&](const View& view) {
-      const BufferRole role = graph.buffers[view.buffer].role;
-      if ((role != BufferRole::Temporary && role != BufferRole::Export) || lives[view.buffer].first < partition.first) {
-        add_once(partition.uploads, view.buffer);
-      }
-    });
-    for (const View& view : step.outputs) {
-      if (graph.buffers[view.buffer].role != BufferRole::Temporary || lives[view.buffer].last >= partition.last) {
-        add_once(partition.downloads, view.buffer);
+/// Adds the accelerator's subgraphs and the CPU's before each. Returns the first step after them.
+int add_accelerated_steps(Plan& plan, Backend& cpu, Backend& accelerator, HostUses& uses) {
+  const std::vector<bool> claimed = accelerator.claim(plan.graph, plan.is_whole_function);
+  const std::vector<Partition> partitions = partition_steps(plan.graph, claimed, accelerator);
+  if (partitions.empty()) {
+    return 0;
+  }
+  std::vector<std::unique_ptr<Subgraph>> subgraphs = accelerator.compile_all(plan.graph, partitions);
+  int next = 0;
+  for (size_t index = 0; index < partitions.size(); ++index) {
+    const Partition& partition = partitions[index];
+    add_cpu_steps(plan, cpu, next, partition.first, uses);
+    add_subgraph(plan, std::move(subgraphs[index]), uses);
+    next = partition.last;
+    // A device may make its transfers at any point of its stretch.
+    for (const std::vector<int>* transfers : {&partition.uploads, &partition.downloads}) {
+      for (const int buffer : *transfers) {
+        uses.lives[buffer].include(partition.first);
+        uses.lives[buffer].include(partition.last - 1);
       }
     }
   }
+  return next;
 }
 
 }  // namespace
@@ -52,52 +63,24 @@ bool Plan::applies_to(const Environment& environment, const std::vector<bool>& w
 
 void compile_plan(Plan& plan, Backend& cpu, Backend* accelerator) {
   const StepGraph& graph = plan.graph;
-  std::vector<Stretch> stretches;
-  std::vector<ArenaBlock> lives(graph.buffers.size());
-  std::vector<bool> is_on_host(graph.buffers.size());
-  for (int index = 0; index < std::ssize(graph.steps); ++index) {
-    Backend* backend = accelerator != nullptr && accelerator->accepts(graph.steps[index]) ? accelerator : &cpu;
-    if (stretches.empty() || stretches.back().backend != backend) {
-      stretches.push_back({backend, {.first = index}});
-    }
-    stretches.back().partition.last = index + 1;
-    for_each_view(graph.steps[index], [&](const View& view) {
-      lives[view.buffer].include(index);
-      is_on_host[view.buffer] = is_on_host[view.buffer] || backend == &cpu;
-    });
-  }
-
-  int64_t scratch_floats = 0;
-  for (auto& [backend, partition] : stretches) {
-    if (backend != &cpu) {
-      list_transfers(graph, lives, partition);
-    }
-    plan.subgraphs.push_back(backend->compile(graph, partition));
-    scratch_floats = std::max(scratch_floats, plan.subgraphs.back()->scratch_floats());
-  }
-  // A device may make its transfers at any point of its stretch.
-  for (const auto& [backend, partition] : stretches) {
-    for (const std::vector<int>* transfers : {&partition.uploads, &partition.downloads}) {
-      for (const int buffer : *transfers) {
-        is_on_host[buffer] = true;
-        lives[buffer].include(partition.first);
-        lives[buffer].include(partition.last - 1);
-      }
-    }
-  }
+  HostUses uses{std::vector<ArenaBlock>(graph.buffers.size())};
+  const int rest = accelerator != nullptr ? add_accelerated_steps(plan, cpu, *accelerator, uses) : 0;
+  add_cpu_steps(plan, cpu, rest, static_cast<int>(graph.steps.size()), uses);
 
   std::vector<ArenaBlock> blocks;
   for (int buffer = 0; buffer < std::ssize(graph.buffers); ++buffer) {
-    if (is_on_host[buffer] && graph.buffers[buffer].role == BufferRole::Temporary) {
-      blocks.push_back(lives[buffer]);
+    const BufferRole role = graph.buffers[buffer].role;
+    const bool is_used = uses.lives[buffer].last >= 0;
+    if (is_used && role == BufferRole::Temporary) {
+      blocks.push_back(uses.lives[buffer]);
       blocks.back().floats = graph.buffers[buffer].count;
       plan.temporaries.push_back({buffer, 0});
-    } else if (is_on_host[buffer]) {
+    } else if (is_used || role == BufferRole::State) {  // a device knows a state by its address
       plan.outside_buffers.push_back(buffer);
     }
   }
   plan.scratch_offset = lay_out_arena(blocks);
-  plan.arena_floats = plan.scratch_offset + scratch_floats;
+  plan.arena_floats = plan.scratch_offset + uses.scratch_floats;
   for (size_t i = 0; i < blocks.size(); ++i) {
     plan.temporaries[i].offset = blocks[i].offset;
   }

@@ -27,6 +27,7 @@ struct Plan {
   };
 
   int end = 0;  // the first op that it leaves out
+  bool is_whole_function = false;
   std::vector<Condition> conditions;
   std::vector<bool> wanted_outputs;
   std::vector<Result> results;

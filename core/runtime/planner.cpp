@@ -37,6 +37,7 @@ class Planner final : public StepRecorder, public Scope {
       update_in_place(graph);
     }
     plan_->graph = std::move(graph);
+    plan_->is_whole_function = &block_ == &function_.body && start_ == 0 && plan_->end == std::ssize(block_.operations);
     compile_plan(*plan_, context_.cpu, context_.accelerator);
     return std::move(plan_);
   }

@@ -11,7 +11,7 @@ double Profiler::now() {
 }
 
 void Profiler::record(const Step& step, const char* backend, const char* kernel, double milliseconds) {
-  const auto [place, is_new] = places_.try_emplace({step.origin, kernel}, entries_.size());
+  const auto [place, is_new] = places_.try_emplace({step.origin, backend, kernel}, entries_.size());
   if (is_new) {
     entries_.push_back({step.origin->type, step.origin->name, kernel, backend, step.outputs[0].shape});
   }

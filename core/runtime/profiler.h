@@ -34,7 +34,7 @@ class Profiler {
 
  private:
   std::vector<ProfileEntry> entries_;
-  std::map<std::pair<const Operation*, const char*>, size_t> places_;
+  std::map<std::tuple<const Operation*, const char*, const char*>, size_t> places_;
 };
 
 }  // namespace milrun

@@ -63,7 +63,14 @@ const Tensor* find_state(const State& state, const Feature& feature) {
 
 }  // namespace
 
+void State::leave_accelerator() const {
+  for (size_t i = 0; accelerator && i < tensors.size(); ++i) {
+    accelerator->forget_state(*tensors[i].second.storage);
+  }
+}
+
 void State::reset() {
+  leave_accelerator();
   for (const auto& [name, tensor] : tensors) {
     std::memset(tensor.storage->data(), 0, tensor.storage->size());
   }
@@ -176,6 +183,7 @@ Tensor Session::allocate_input(int function, int input, const Dims& shape) const
 
 std::shared_ptr<State> Session::create_state() const {
   auto state = std::make_shared<State>();
+  state->accelerator = parts_->accelerator;
   for (const Function& function : parts_->program.functions) {
     for (const Feature& feature : function.signature.states) {
       if (find_state(*state, feature) == nullptr) {

@@ -18,8 +18,18 @@ struct State {
   std::vector<std::pair<std::string, Tensor>> tensors;
   /// A run failed or was cancelled while it may have been writing, so the state is refused until it is reset.
   bool interrupted = false;
+  /// Where there is one, it may hold the tensors' contents in place of their storage.
+  std::shared_ptr<Backend> accelerator;
+
+  State() = default;
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() { leave_accelerator(); }
 
   void reset();
+
+ private:
+  void leave_accelerator() const;
 };
 
 struct RunRequest {
@@ -36,7 +46,8 @@ struct SessionOptions {
   std::shared_ptr<Backend> accelerator;
 };
 
-/// Throws Unsupported, listing every op that this runtime lacks. Call it before reading the weights.
+/// Throws Unsupported, listing every op that this runtime lacks, or naming a limit that the program is past.
+/// Call it before reading the weights.
 void check_supported(const Program& program);
 
 /// A loaded model. It runs one request at a time, and stays usable after any error.

@@ -5,8 +5,8 @@ import { serve } from '../support/server.js';
 const ISOLATION = { 'Cross-Origin-Opener-Policy': 'same-origin', 'Cross-Origin-Embedder-Policy': 'require-corp' };
 export const dist = fileURLToPath(new URL('../../dist', import.meta.url));
 
-export function launchChromium() {
-  return chromium.launch({ executablePath: process.env.CHROMIUM, args: ['--disable-gpu', '--disable-quic'] });
+export function launchChromium(gpuFlags = ['--disable-gpu']) {
+  return chromium.launch({ executablePath: process.env.CHROMIUM, args: [...gpuFlags, '--disable-quic'] });
 }
 
 /** Serves dist/ under /milrun/ and `folder` under /, and opens its index.html. `problems` gathers what the page reports. */

@@ -1,10 +1,10 @@
 // What a page and a model's worker say to each other.
 import type { RunRequest } from '../engine/engine.js';
 import type { ErrorCode } from '../errors.js';
-import type { Progress } from '../types.js';
+import type { Backend, Progress } from '../types.js';
 
 export type Call =
-  | { method: 'load'; url: string; threads: number }
+  | { method: 'load'; url: string; threads: number; backend?: Backend }
   | { method: 'run'; request: RunRequest }
   | { method: 'resetState' | 'readTensor' | 'release'; id: number }
   | { method: 'createState' | 'dispose' };

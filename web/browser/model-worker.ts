@@ -16,6 +16,7 @@ async function perform(call: Call, signal: AbortSignal): Promise<unknown> {
     case 'load':
       engine = await loadInWorker(call.url, {
         threads: call.threads,
+        backend: call.backend,
         signal,
         onProgress: (progress) => {
           send({ progress });

@@ -1,6 +1,6 @@
 // A page's side of model-worker.ts.
 import { copyRequest, type Engine, type EngineInfo, type EngineOptions } from '../engine/engine.js';
-import { disposedError, MilrunError } from '../errors.js';
+import { disposedError, invalidInput, MilrunError } from '../errors.js';
 import { buffersIn, type Call, type FromWorker, type ToWorker } from './messages.js';
 import { describeWorkerError, startModelWorker } from './workers.js';
 
@@ -64,11 +64,15 @@ class Connection {
   }
 }
 
-export async function loadRemoteEngine(url: string, { threads, signal, onProgress }: EngineOptions): Promise<Engine> {
+export async function loadRemoteEngine(url: string, options: EngineOptions): Promise<Engine> {
+  const { threads, backend, signal, onProgress } = options;
+  if (options.gpu) {
+    throw invalidInput("a page's model runs in a worker, on that worker's navigator.gpu, so it takes no gpu option");
+  }
   const connection = new Connection(onProgress);
   let info: EngineInfo;
   try {
-    info = await connection.ask({ method: 'load', url, threads }, signal);
+    info = await connection.ask({ method: 'load', url, threads, backend }, signal);
   } catch (error) {
     connection.close();
     throw error;

@@ -1,5 +1,6 @@
 // The typed face of wasm_bindings/instance.h, with its status returns turned back into exceptions.
 import { type ErrorCode, messageOf, MilrunError } from '../errors.js';
+import type { GpuDevice } from '../gpu/device.js';
 import type { ProfileEntry, Tensor } from '../types.js';
 import type { Description, NumberArray } from './engine.js';
 import type { Wasm } from './wasm.js';
@@ -22,7 +23,7 @@ interface Instance {
   description(): Description;
   weightBytes(): number;
   nextRead(): ReadRequest | undefined;
-  prepare(): void;
+  prepare(gpu: GpuDevice | undefined): void;
   pool(): number;
   allocateStack(): number;
   wantsThreads(): Flag;

@@ -1,8 +1,8 @@
 // The boundary between the public Model and the wasm instance, which may live in a worker. Everything that crosses it
 // can be cloned by postMessage, and has already been checked.
-import type { Metadata, Model, ModelFunction, ProfileEntry, Progress, Tensor } from '../types.js';
+import type { LoadOptions, Metadata, Model, ModelFunction, ProfileEntry, Progress, Tensor } from '../types.js';
 
-export interface EngineOptions {
+export interface EngineOptions extends Pick<LoadOptions, 'backend' | 'gpu'> {
   threads: number;
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
@@ -14,7 +14,7 @@ export interface Description {
   metadata: Metadata;
 }
 
-export type EngineInfo = Description & Pick<Model, 'threads' | 'simd'>;
+export type EngineInfo = Description & Pick<Model, 'backend' | 'threads' | 'simd'>;
 
 export type NumberArray =
   | Float32Array

@@ -1,4 +1,5 @@
-import { MilrunError } from '../errors.js';
+import { messageOf, MilrunError } from '../errors.js';
+import type { GpuDevice } from '../gpu/device.js';
 import { readCompiledFolders } from '../sources/compiled.js';
 import { type Container, openContainer } from '../sources/container.js';
 import type { Source } from '../sources/files.js';
@@ -18,7 +19,9 @@ export async function loadLocalEngine(source: Source, options: EngineOptions, pl
   const [container, wasm] = await Promise.all([openContainer(source, options.signal), instantiate(platform)]);
   const core = new Core(wasm, wasm.shared ? options.threads : 1);
   const threads = new Threads(core, platform);
+  let gpu: GpuDevice | undefined;
   try {
+    gpu = options.backend === 'webgpu' ? await openGpu(options, core) : undefined;
     options.signal?.throwIfAborted();
     await readProgram(core, container, options.signal);
     const total = core.call.weightBytes();
@@ -28,13 +31,23 @@ export async function loadLocalEngine(source: Source, options: EngineOptions, pl
     await readWeights(core, container.files, options);
     options.onProgress?.({ phase: 'prepare', loaded: total, total });
     options.signal?.throwIfAborted();
-    core.call.prepare();
-    const info = { ...core.call.description(), threads: core.threads, simd: wasm.simd };
-    return new LocalEngine(info, { core, threads }, platform);
+    core.call.prepare(gpu);
+    const backend = options.backend ?? 'cpu';
+    const info = { ...core.call.description(), backend, threads: core.threads, simd: wasm.simd };
+    return new LocalEngine(info, { core, threads, gpu }, platform);
   } catch (error) {
     threads.stop();
+    gpu?.close();
     throw error instanceof CoreError ? new MilrunError(error.code, `${source.name}: ${error.message}`) : error;
   }
+}
+
+async function openGpu({ gpu }: EngineOptions, core: Core): Promise<GpuDevice> {
+  const { GpuDevice } = await import('../gpu/device.js').catch((cause: unknown) => {
+    throw new MilrunError('source', `cannot load milrun's own WebGPU code: ${messageOf(cause)}`, { cause });
+  });
+  const platformGpu = (globalThis as { navigator?: { gpu?: GPU } }).navigator?.gpu;
+  return GpuDevice.open((gpu as GPU | undefined) ?? platformGpu, core.wasm.memory);
 }
 
 async function readProgram(core: Core, container: Container, signal: AbortSignal | undefined): Promise<void> {

@@ -1,4 +1,5 @@
 import { disposedError } from '../errors.js';
+import type { GpuDevice } from '../gpu/device.js';
 import type { Tensor } from '../types.js';
 import type { Core } from './core.js';
 import { copyRequest } from './engine.js';
@@ -17,6 +18,7 @@ const RGBA_BYTES = 4;
 interface Parts {
   core: Core;
   threads: Threads;
+  gpu: GpuDevice | undefined;
 }
 
 /** Runs a model on the calling thread. */
@@ -69,6 +71,7 @@ export class LocalEngine implements Engine {
   async dispose(): Promise<void> {
     const bytes = this.#parts?.core.wasm.memory.buffer.byteLength ?? 0;
     this.#parts?.threads.stop();
+    this.#parts?.gpu?.close();
     this.#parts = undefined;
     await this.#queue.run(() => {
       encourageCollection(bytes);
@@ -83,7 +86,7 @@ export class LocalEngine implements Engine {
   }
 
   async #execute(request: RunRequest, signal: AbortSignal | undefined): Promise<RunReply> {
-    const { core } = this.#live;
+    const { core, gpu } = this.#live;
     const { call } = core;
     try {
       let sliceStart = performance.now();
@@ -99,7 +102,13 @@ export class LocalEngine implements Engine {
         const now = performance.now();
         this.#busyMs += now - sliceStart;
         sliceStart = now;
-        if (this.#busyMs > YIELD_AFTER_MS) {
+        if (gpu?.isBusy) {
+          await gpu.finished().catch((error: unknown) => {
+            throw this.#parts ? error : disposedError('model');
+          });
+          this.#busyMs = 0;
+          sliceStart = performance.now();
+        } else if (this.#busyMs > YIELD_AFTER_MS) {
           await this.platform.yieldToEventLoop();
           this.#busyMs = 0;
           sliceStart = performance.now();

@@ -1,7 +1,7 @@
 // The part of loadModel that is the same on every platform.
 import type { Engine, EngineOptions } from '../engine/engine.js';
 import { invalidInput, MilrunError } from '../errors.js';
-import type { LoadOptions, Model } from '../types.js';
+import type { LoadOptions, Model, WebGpu } from '../types.js';
 import { LoadedModel } from './model.js';
 import { describeValue, typeName } from './names.js';
 
@@ -22,11 +22,15 @@ export async function createModel(
   if (!Number.isInteger(threads) || threads < 1 || threads > MAX_THREADS) {
     throw invalidInput(`threads must be an integer from 1 to ${MAX_THREADS}, but is ${describeValue(threads)}`);
   }
-  if (backend !== 'cpu') {
-    throw new MilrunError('unsupported', `there is no backend ${describeValue(backend)}; the only one is "cpu"`);
+  if (backend !== 'cpu' && backend !== 'webgpu') {
+    throw new MilrunError('unsupported', `there is no backend ${describeValue(backend)}, only "cpu" and "webgpu"`);
+  }
+  const gpu = options?.gpu;
+  if (gpu !== undefined && typeof (gpu as Partial<WebGpu> | null)?.requestAdapter !== 'function') {
+    throw invalidInput(`gpu must be a WebGPU implementation, like navigator.gpu, but is ${describeValue(gpu)}`);
   }
   signal?.throwIfAborted();
-  const engine = await loadEngine(String(source), { threads, signal, onProgress });
+  const engine = await loadEngine(String(source), { threads, backend, gpu, signal, onProgress });
   try {
     signal?.throwIfAborted();
     return new LoadedModel(engine, options?.function);

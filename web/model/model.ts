@@ -14,7 +14,7 @@ export class LoadedModel implements Model {
   readonly labels: readonly Label[];
   readonly functions: readonly ModelFunction[];
   readonly metadata: Metadata;
-  readonly backend = 'cpu';
+  readonly backend: Model['backend'];
   readonly threads: number;
   readonly simd: Model['simd'];
 
@@ -23,7 +23,7 @@ export class LoadedModel implements Model {
   #disposal: Promise<void> | undefined;
 
   constructor(engine: Engine, functionName: string | undefined) {
-    const { functions, defaultFunction, metadata, threads, simd } = deepFreeze(engine.info);
+    const { functions, defaultFunction, metadata, backend, threads, simd } = deepFreeze(engine.info);
     this.#engine = engine;
     this.#callables = new NameIndex(
       'function',
@@ -37,6 +37,7 @@ export class LoadedModel implements Model {
     this.labels = signature.labels;
     this.functions = functions;
     this.metadata = metadata;
+    this.backend = backend;
     this.threads = threads;
     this.simd = simd;
   }

@@ -1,0 +1,106 @@
+#include "gpu/placement.h"
+
+namespace milrun::gpu {
+namespace {
+
+/// In arithmetic operations of a CPU: some microseconds' worth, and half a millisecond's.
+constexpr double kLightStepCost = 1 << 18;
+constexpr double kCrossingCost = 2e7;
+
+enum class Side : uint8_t { Host, Device, Either };
+
+bool is_device_phase(int phase) { return phase % 2 == 1; }
+
+double cost_of(const Step& step) {
+  constexpr double kElementCost = 16;
+  return step.work + kElementCost * step.outputs[0].count();
+}
+
+bool touches_state(const StepGraph& graph, const Step& step) {
+  bool found = false;
+  step.for_each_view([&](const View& view) { found = found || graph.buffers[view.buffer].role == BufferRole::State; });
+  return found;
+}
+
+bool is_light(const Step& step) {
+  // Looking up rows where the indices are spares uploading the table.
+  if (step.is<WeightRowsStep>()) {
+    return true;
+  }
+  return (step.is<MapStep>() || step.is<ReduceStep>() || step.is<GatherStep>()) && cost_of(step) < kLightStepCost;
+}
+
+std::vector<int> earliest_phases(const StepGraph& graph, const std::vector<Side>& sides) {
+  std::vector<int> last_written(graph.buffers.size());
+  std::vector<int> last_touched(graph.buffers.size());
+  std::vector<int> phases;
+  for (const Step& step : graph.steps) {
+    const Side side = sides[phases.size()];
+    int phase = 0;
+    step.for_each_read([&](const View& view) { phase = std::max(phase, last_written[view.buffer]); });
+    for (const View& view : step.outputs) {
+      phase = std::max(phase, last_touched[view.buffer]);
+    }
+    if (side != Side::Either && is_device_phase(phase) != (side == Side::Device)) {
+      ++phase;
+    }
+    step.for_each_view(
+        [&](const View& view) { last_touched[view.buffer] = std::max(last_touched[view.buffer], phase); });
+    for (const View& view : step.outputs) {
+      last_written[view.buffer] = phase;
+    }
+    phases.push_back(phase);
+  }
+  return phases;
+}
+
+void give_up_cheap_phases(const StepGraph& graph, bool keeps_one, std::vector<Side>& sides) {
+  const std::vector<int> phases = earliest_phases(graph, sides);
+  std::vector<double> costs(2 * phases.size() + 2);
+  for (size_t index = 0; index < phases.size(); ++index) {
+    const Step& step = graph.steps[index];
+    if (is_device_phase(phases[index])) {
+      // The host would have to fetch a state, which is a crossing too.
+      costs[phases[index]] += cost_of(step) + (touches_state(graph, step) ? kCrossingCost : 0);
+    }
+  }
+  const auto dearest = std::ranges::max_element(costs) - costs.begin();
+  for (size_t index = 0; index < phases.size(); ++index) {
+    if (is_device_phase(phases[index]) && costs[phases[index]] < kCrossingCost &&
+        !(keeps_one && phases[index] == dearest)) {
+      sides[index] = sides[index] == Side::Device ? Side::Host : sides[index];
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<bool> place_steps(StepGraph& graph, const std::vector<bool>& is_able, bool is_whole_function) {
+  std::vector<Side> sides;
+  for (const Step& step : graph.steps) {
+    const Side side = is_light(step) && !touches_state(graph, step) ? Side::Either : Side::Device;
+    sides.push_back(is_able[sides.size()] ? side : Side::Host);
+  }
+  if (is_whole_function && std::ranges::count(sides, Side::Device) == 0) {
+    std::ranges::replace(sides, Side::Either, Side::Device);
+  }
+  give_up_cheap_phases(graph, is_whole_function, sides);
+
+  const std::vector<int> phases = earliest_phases(graph, sides);
+  std::vector<std::pair<int, int>> order;
+  for (int index = 0; index < std::ssize(phases); ++index) {
+    order.emplace_back(phases[index], index);
+  }
+  std::ranges::sort(order);
+  std::vector<Step> steps;
+  std::vector<bool> is_on_device;
+  steps.reserve(order.size());
+  for (const auto& [phase, index] : order) {
+    steps.push_back(std::move(graph.steps[index]));
+    is_on_device.push_back(is_device_phase(phase));
+  }
+  graph.steps = std::move(steps);
+  return is_on_device;
+}
+
+}  // namespace milrun::gpu

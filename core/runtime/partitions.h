@@ -1,0 +1,12 @@
+#pragma once
+
+#include "runtime/backend.h"
+
+namespace milrun {
+
+/// The accelerator's stretches of `claimed` steps, with the fewest transfers that give each side what it reads.
+/// The CPU runs the steps between them.
+std::vector<Partition> partition_steps(const StepGraph& graph, const std::vector<bool>& claimed,
+                                       const Backend& accelerator);
+
+}  // namespace milrun

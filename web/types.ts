@@ -1,7 +1,47 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
-/** A path (in Node) or URL of a .mlmodelc, a .mlpackage or a bare .mlmodel. */
-export type ModelSource = string | URL;
+/**
+ * A .mlmodelc, a .mlpackage, a bare .mlmodel, or a zip or folder that holds one of them. A string is a path (in Node),
+ * a URL, or `hf:owner/repo[@revision]/path`.
+ */
+export type ModelSource =
+  string | URL | ArrayBuffer | Uint8Array | PickedFile | PickedEntry | ArrayLike<PickedFile | PickedEntry> | DroppedData;
+
+/** A Blob or File. Like the next two, it is spelled out so that these types need no DOM library. */
+export interface PickedFile {
+  readonly size: number;
+  readonly name?: string;
+  readonly webkitRelativePath?: string;
+  arrayBuffer(): Promise<ArrayBuffer>;
+}
+
+/** A FileSystemHandle or FileSystemEntry, of a file or a folder. */
+export type PickedEntry =
+  | { readonly name: string; readonly kind: 'file' | 'directory' }
+  | { readonly name: string; readonly isDirectory: boolean };
+
+/** A DataTransfer. Pass it during its `drop` event, before any `await`: the browser empties it afterwards. */
+export interface DroppedData {
+  readonly items: { readonly length: number };
+  readonly files: ArrayLike<PickedFile>;
+}
+
+/** For `hf:` sources. */
+export interface HubOptions {
+  /** By default HF_ENDPOINT in Node, or else https://huggingface.co. */
+  endpoint?: string;
+  /** Sent to the endpoint's origin and nowhere else. By default HF_TOKEN in Node. */
+  token?: string;
+  /** Whether to use and keep cached files. By default true. */
+  cache?: boolean;
+  /** Use only cached files. By default HF_HUB_OFFLINE in Node. Cached files also serve when the hub is unreachable. */
+  offline?: boolean;
+}
+
+export interface SourceOptions {
+  hub?: HubOptions;
+  signal?: AbortSignal;
+}
 
 export type Backend = 'cpu' | 'webgpu';
 
@@ -10,7 +50,7 @@ export interface WebGpu {
   requestAdapter(): Promise<unknown>;
 }
 
-export interface LoadOptions {
+export interface LoadOptions extends SourceOptions {
   /** From 1 to 64, the caller's included. By default one per core, up to 16. */
   threads?: number;
   /** The function that `run` uses unless it is told another. By default the model's own choice. */
@@ -19,7 +59,6 @@ export interface LoadOptions {
   backend?: Backend;
   /** A WebGPU implementation, to use in place of `navigator.gpu`. Node needs one; a page cannot take one. */
   gpu?: WebGpu;
-  signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
 }
 
@@ -71,6 +110,37 @@ export interface Metadata {
   readonly author: string;
   readonly license: string;
   readonly userDefined: Readonly<Record<string, string>>;
+}
+
+/** Constants that are stored in the same way. */
+export interface WeightGroup {
+  /** "none", or such as "4-bit palette", "int8 affine" or "sparse + 6-bit palette". */
+  readonly compression: string;
+  /** Of the decoded elements, such as "float16". */
+  readonly dtype: string;
+  readonly tensors: number;
+  /** When decoded. */
+  readonly elements: number;
+  /** As stored, with palettes, scales and masks. */
+  readonly bytes: number;
+}
+
+/** What `inspectModel` finds. Where the program cannot be read at all, only `name` and `unsupported` are filled. */
+export interface Inspection {
+  /** The model's path or URL. */
+  readonly name: string;
+  readonly metadata: Metadata;
+  readonly functions: readonly ModelFunction[];
+  /** The name of the default one. */
+  readonly function: string;
+  /** The newest among the ops, as an iOS version. */
+  readonly opset: number;
+  /** Over all functions and nested blocks, without constants, commonest first. */
+  readonly ops: readonly { readonly type: string; readonly count: number; readonly supported: boolean }[];
+  /** Largest first. */
+  readonly weights: readonly WeightGroup[];
+  /** Why milrun cannot load the model. Empty if it sees no reason. */
+  readonly unsupported: readonly string[];
 }
 
 export type IntegerArray =

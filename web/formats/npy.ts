@@ -46,7 +46,7 @@ export function isNpy(bytes: Uint8Array): boolean {
 }
 
 /** `name` is what an error calls the file. */
-export function parseNpy(bytes: Uint8Array, name: string): NpyArray {
+export function parseNpy(bytes: Uint8Array, name = 'the file'): NpyArray {
   const refuse = (cause: string): MilrunError => invalidInput(`${name} ${cause}`);
   if (!isNpy(bytes)) {
     const isZip = bytes[0] === 0x50 && bytes[1] === 0x4b;

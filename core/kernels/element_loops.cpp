@@ -83,16 +83,6 @@ ElementLoop angle_loop() {
   };
 }
 
-int truncate_to_int(float x) {
-  if (x >= 0x1p31F) {
-    return INT32_MAX;
-  }
-  if (x < -0x1p31F) {
-    return INT32_MIN;
-  }
-  return std::isnan(x) ? 0 : static_cast<int>(x);
-}
-
 int divide_int(int a, int b) {
   if (b == -1) {
     return static_cast<int>(0U - static_cast<uint32_t>(a));
@@ -135,20 +125,18 @@ ElementLoop element_loop(ElementOp op) {
     case Sin: return angle_loop<decltype([](F4 x) { return sin_of_small(x); }), sinf>();
     case Cos: return angle_loop<decltype([](F4 x) { return cos_of_small(x); }), cosf>();
     case Tan: return angle_loop<decltype([](F4 x) { return sin_of_small(x) / cos_of_small(x); }), tanf>();
-    case Asin: return lane_loop<asinf>();
-    case Acos: return lane_loop<acosf>();
-    case Atan: return lane_loop<atanf>();
-    case Sinh: return lane_loop<sinhf>();
-    case Cosh: return lane_loop<coshf>();
+    case Asin: return loop_of<F4>([](F4 x) { return simd::asin(x); });
+    case Acos: return loop_of<F4>([](F4 x) { return simd::acos(x); });
+    case Atan: return loop_of<F4>([](F4 x) { return simd::atan(x); });
+    case Sinh: return loop_of<F4>([](F4 x) { return simd::sinh(x); });
+    case Cosh: return loop_of<F4>([](F4 x) { return simd::cosh(x); });
     case Tanh: return loop_of<F4>([](F4 x) { return simd::tanh(x); });
     case Atanh: return lane_loop<atanhf>();
     case Erf: return loop_of<F4>([](F4 x) { return simd::erf(x); });
     case Sigmoid: return loop_of<F4>([](F4 x) { return sigmoid(x); });
     case Softplus: return loop_of<F4>([](F4 x) { return softplus(x); });
     case Gelu: return loop_of<F4>([](F4 x) { return gelu(x); });
-    case ToInt: return loop_of<F4>([](F4 x) {
-      return I4{truncate_to_int(x[0]), truncate_to_int(x[1]), truncate_to_int(x[2]), truncate_to_int(x[3])};
-    });
+    case ToInt: return loop_of<F4>([](F4 x) { return to_ints(x); });
     case ToFloat: return loop_of<I4>([](I4 x) { return to_floats(x); });
     case IntAbs: return loop_of<U4>([](U4 x) { return x > INT32_MAX ? -x : x; });
     case Add: return loop_of<F4>([](F4 a, F4 b) { return a + b; });

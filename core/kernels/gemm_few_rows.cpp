@@ -1,5 +1,7 @@
 #include "kernels/gemm_few_rows.h"
 
+#include <array>
+
 #include "kernels/panel_decoders.h"
 #include "kernels/row_loops.h"
 
@@ -9,58 +11,69 @@ namespace {
 using namespace simd;
 
 constexpr int kMostHalfRows = 3;
-constexpr int kMostHalfDepth = 16384;
+/// The stack holds a scaled copy of the rows, or their partial sums.
+constexpr int kMostPreparedDepth = 32768;
 
-/// A single row keeps several sums, to hide the latency of each.
-template <class Decoder, int kRows>
-[[gnu::noinline]] void multiply_panel(const Plane& left, const Weight& weight, int panel, int depth,
-                                      PanelColumn* totals) {
-  constexpr int kChains = kRows == 1 ? 4 : 4 / kRows;
-  constexpr int kUsedChains = sizeof(Decoder) > 2 * sizeof(F4) ? 2 : kChains;  // such a decoder needs the registers
-  PanelColumn sums[kRows][kUsedChains] = {};
-  const float* rows = left.data;
-  const ptrdiff_t stride = left.row_stride;
-  for_each_column<Decoder>(weight, panel, 0, depth, [&](int quad, int place, PanelColumn values) {
-    for (int row = 0; row < kRows; ++row) {
-      const F4 factor = splat((rows + row * stride + quad)[place]);
-      PanelColumn& sum = sums[row][place % kUsedChains];
-      sum = {mul_add(factor, values.low, sum.low), mul_add(factor, values.high, sum.high)};
+MILRUN_INLINE void add_product(PanelColumn& sum, F4 factor, PanelColumn values) {
+  sum = {mul_add(factor, values.low, sum.low), mul_add(factor, values.high, sum.high)};
+}
+
+int first_panel_of(const GemmBlock& block) {
+  return block.right.group * block.right.weight->format().panels_per_group() + block.first_column / kPanelWidth;
+}
+
+/// out = scale * total + start, for one row of one of the block's panels.
+void finish_panel(const GemmBlock& block, int row, int panel, const PanelColumn& total, float scale = 1) {
+  for (int half = 0; half < 2; ++half) {
+    const int column = panel * kPanelWidth + half * kLanes;
+    const int lanes = block.columns - column;
+    if (lanes > 0) {
+      const F4 start = block.start.data != nullptr ? load_up_to(block.start.at(row, column), lanes) : F4{};
+      store_up_to(block.out.at(row, column), mul_add(half == 0 ? total.low : total.high, splat(scale), start), lanes);
     }
-  });
-  for (int row = 0; row < kRows; ++row) {
-    PanelColumn total{};
-    for (const PanelColumn& sum : sums[row]) {
-      total = {total.low + sum.low, total.high + sum.high};
-    }
-    totals[row] = total;
   }
 }
 
-using PanelFunction = void (*)(const Plane&, const Weight&, int, int, PanelColumn*);
-
-/// out = scale * left * right + start
-void multiply_panels(const GemmBlock& block, const Plane& left, PanelFunction multiply, float scale) {
+/// Several panels at once keep the multipliers busy, and several streams get more from memory than one.
+template <class Decoder, int kRows, int kPanels>
+[[gnu::noinline]] void multiply_float_panels(const GemmBlock& block, const Plane& left, int first, float scale) {
   const Weight& weight = *block.right.weight;
-  const int first_panel = block.right.group * weight.format().panels_per_group() + block.first_column / kPanelWidth;
-  for (int column = 0; column < block.columns; column += kPanelWidth) {
-    PanelColumn totals[kMostHalfRows];
-    multiply(left, weight, first_panel + column / kPanelWidth, block.depth, totals);
-    for (int row = 0; row < block.rows; ++row) {
-      const auto finish = [&](F4 total, int at) {
-        const F4 start = block.start.data != nullptr ? load_up_to(block.start.at(row, at), block.columns - at) : F4{};
-        store_up_to(block.out.at(row, at), mul_add(total, splat(scale), start), block.columns - at);
-      };
-      finish(totals[row].low, column);
-      if (column + kLanes < block.columns) {
-        finish(totals[row].high, column + kLanes);
+  const int last = ceil_div(block.columns, kPanelWidth) - 1;
+  const Decoder decoder(weight, 0, 0);
+  std::array<const uint8_t*, kPanels> panels;
+  for (int i = 0; i < kPanels; ++i) {
+    panels[i] = weight.panel(first_panel_of(block) + std::min(first + i, last));
+  }
+  PanelColumn sums[kRows][kPanels] = {};
+  const ptrdiff_t stride = left.row_stride;
+  ptrdiff_t offset = 0;
+#pragma clang loop unroll(disable)
+  for (const float *x = left.data, *end = x + block.depth; x != end; ++x, offset += Decoder::kQuadBytes / kQuad) {
+    for (int i = 0; i < kPanels; ++i) {
+      const PanelColumn values = decoder.template column<0>(panels[i] + offset);
+      for (int row = 0; row < kRows; ++row) {
+        add_product(sums[row][i], splat(x[row * stride]), values);
       }
     }
+  }
+  PanelColumn totals[kRows][kPanels];
+  std::memcpy(totals, sums, sizeof sums);
+  for (int i = 0; i < kRows * kPanels; ++i) {
+    finish_panel(block, i / kPanels, first + i % kPanels, totals[i / kPanels][i % kPanels], scale);
+  }
+}
+
+template <class Decoder, int kRows>
+void multiply_by_floats(const GemmBlock& block, const Plane& left, float scale) {
+  constexpr int kPanels = 4 / kRows;
+  for (int panel = 0; panel * kPanelWidth < block.columns; panel += kPanels) {
+    multiply_float_panels<Decoder, kRows, kPanels>(block, left, panel, scale);
   }
 }
 
 /// Scaling the few rows once saves scaling every weight. The rows take as much of the factor as they have room for.
 void multiply_by_halves(const GemmBlock& block) {
-  alignas(64) float scaled[kMostHalfRows * kMostHalfDepth];
+  alignas(64) float scaled[kMostPreparedDepth];
   const Plane left{scaled, block.depth};
   float largest = 1;
   for (int row = 0; row < block.rows; ++row) {
@@ -74,9 +87,76 @@ void multiply_by_halves(const GemmBlock& block) {
     transform_row(block.left.at(row, 0), left.at(row, 0), block.depth, [&](F4 x) { return x * power_of_two(room); });
   }
   using Decoder = HalfDecoder<false>;
-  constexpr PanelFunction kByRows[] = {multiply_panel<Decoder, 1>, multiply_panel<Decoder, 2>,
-                                       multiply_panel<Decoder, 3>};
-  multiply_panels(block, left, kByRows[block.rows - 1], power_of_two(half_exponent - room));
+  constexpr std::array kByRows{multiply_by_floats<Decoder, 1>, multiply_by_floats<Decoder, 2>,
+                               multiply_by_floats<Decoder, 3>};
+  kByRows[block.rows - 1](block, left, power_of_two(half_exponent - room));
+}
+
+/// Sums products with the bare codes, and scales and shifts each piece of a run once. Pieces are short, so that
+/// subtracting the shift cancels few digits.
+template <int kBits>
+[[gnu::noinline]] PanelColumn multiply_affine_panel(const float* x, const float* piece_sums, int piece,
+                                                    const Weight& weight, int panel) {
+  const WeightFormat& format = weight.format();
+  const uint8_t* quad = weight.panel(panel);
+  const float* table = weight.scales(panel);
+  const AffineCodes<kBits> codes;
+  PanelColumn total{};
+  for (int run = 0; run < format.columns; run += format.run_length, table += 2 * kPanelWidth) {
+    for (int left = format.run_length; left > 0; left -= piece) {
+      PanelColumn even{};
+      PanelColumn odd{};
+#pragma clang loop unroll(disable)
+      for (const float* end = x + std::min(piece, left); x != end; x += kQuad, quad += kQuad * kBits) {
+        add_product(even, splat(x[0]), codes.template column<0>(quad));
+        add_product(odd, splat(x[1]), codes.template column<1>(quad));
+        add_product(even, splat(x[2]), codes.template column<2>(quad));
+        add_product(odd, splat(x[3]), codes.template column<3>(quad));
+      }
+      const F4 sum = splat(*piece_sums++);
+      const F4 high = (even.high + odd.high) * constant<AffineCodes<kBits>::kHighFactor>();
+      total.low += mul_add(even.low + odd.low, load(table), sum * load(table + kPanelWidth));
+      total.high += mul_add(high, load(table + kLanes), sum * load(table + kPanelWidth + kLanes));
+    }
+  }
+  return total;
+}
+
+template <int kBits>
+void multiply_by_affine_codes(const GemmBlock& block) {
+  constexpr int kPiece = 128;
+  const Weight& weight = *block.right.weight;
+  const int run_length = weight.format().run_length;
+  std::array<float, kMostPreparedDepth / kQuad> piece_sums;
+  float* next = piece_sums.data();
+  for (int run = 0; run < block.depth; run += run_length) {
+    for (int first = 0; first < run_length; first += kPiece) {
+      *next++ = sum_row(block.left.data + run + first, std::min(kPiece, run_length - first), 0.0F,
+                        [](F4 sum, F4 x, auto... /*place*/) { return sum + x; });
+    }
+  }
+  for (int panel = 0; panel * kPanelWidth < block.columns; ++panel) {
+    finish_panel(block, 0, panel,
+                 multiply_affine_panel<kBits>(block.left.data, piece_sums.data(), kPiece, weight,
+                                              first_panel_of(block) + panel));
+  }
+}
+
+template <class Decoder>
+[[gnu::noinline]] PanelColumn multiply_palette_panel(const float* x, const Weight& weight, int panel) {
+  PanelColumn sums[2] = {};
+  for_each_column<Decoder>(weight, panel, 0, weight.format().columns, [&](int quad, int place, PanelColumn values) {
+    add_product(sums[place % 2], splat((x + quad)[place]), values);
+  });
+  return {sums[0].low + sums[1].low, sums[0].high + sums[1].high};
+}
+
+template <class Decoder>
+void multiply_by_palette(const GemmBlock& block) {
+  for (int panel = 0; panel * kPanelWidth < block.columns; ++panel) {
+    finish_panel(block, 0, panel,
+                 multiply_palette_panel<Decoder>(block.left.data, *block.right.weight, first_panel_of(block) + panel));
+  }
 }
 
 /// One row times columns that each lie along the depth, as a query meets a cache of keys.
@@ -90,22 +170,42 @@ void multiply_by_dots(const GemmBlock& block) {
   }
 }
 
+using Multiplier = void (*)(const GemmBlock&);
+
+Multiplier multiplier_for(const GemmBlock& block) {
+  if (block.right.weight == nullptr) {
+    return block.rows == 1 && block.right.matrix.data != nullptr && block.right.matrix.row_stride == 1
+               ? multiply_by_dots
+               : nullptr;
+  }
+  const WeightEncoding encoding = block.right.weight->format().encoding;
+  if (encoding == WeightEncoding::Float16) {
+    return block.rows <= kMostHalfRows && block.rows * block.depth <= kMostPreparedDepth ? multiply_by_halves : nullptr;
+  }
+  if (block.rows > 1) {
+    return nullptr;
+  }
+  if (encoding == WeightEncoding::Float32) {
+    return [](const GemmBlock& row) { multiply_by_floats<Float32Decoder, 1>(row, row.left, 1); };
+  }
+  if (encoding >= WeightEncoding::Palette8) {
+    return encoding == WeightEncoding::Palette8 ? multiply_by_palette<Palette8Decoder>
+                                                : multiply_by_palette<Palette4Decoder>;
+  }
+  if (block.depth % kQuad != 0 || block.depth > kMostPreparedDepth) {
+    return nullptr;
+  }
+  return encoding == WeightEncoding::Affine8 ? multiply_by_affine_codes<8> : multiply_by_affine_codes<4>;
+}
+
 }  // namespace
 
 bool multiply_few_rows(const GemmBlock& block) {
-  const Weight* weight = block.right.weight;
-  if (weight != nullptr && weight->format().encoding == WeightEncoding::Float16 && block.rows <= kMostHalfRows &&
-      block.depth <= kMostHalfDepth) {
-    multiply_by_halves(block);
-  } else if (weight != nullptr && block.rows == 1) {
-    with_decoder(weight->format().encoding,
-                 [&]<class Decoder>() { multiply_panels(block, block.left, multiply_panel<Decoder, 1>, 1); });
-  } else if (block.rows == 1 && block.right.matrix.data != nullptr && block.right.matrix.row_stride == 1) {
-    multiply_by_dots(block);
-  } else {
-    return false;
+  const Multiplier multiply = multiplier_for(block);
+  if (multiply != nullptr) {
+    multiply(block);
   }
-  return true;
+  return multiply != nullptr;
 }
 
 }  // namespace milrun

@@ -10,8 +10,9 @@ class MapKernel final : public Kernel {
     merge_axes();
     const bool transposes = choose_row_axis();
     // A transposing tile is nearly square, so that both sides use whole cache lines.
-    tile_columns_ = std::min(shape_.back(), transposes ? kTransposeColumns : kTileElements);
-    tile_rows_ = std::min(rows(), (transposes ? ElementEvaluator::kChunk : kTileElements) / tile_columns_);
+    const int side = formula_.evaluator.is_copy() ? 2 * kTransposeColumns : kTransposeColumns;
+    tile_columns_ = std::min(shape_.back(), transposes ? side : kTileElements);
+    tile_rows_ = std::min(rows(), kTileElements / tile_columns_);
   }
 
   const char* name() const override { return formula_.evaluator.is_copy() ? "copy" : "map"; }

@@ -66,7 +66,7 @@ class MatMulKernel final : public Kernel {
     block_rows_ = std::min(rows_, round_up(ceil_div(rows_, row_blocks_), gemm_tile_rows()));
     row_blocks_ = ceil_div(rows_, block_rows_);
     column_blocks_ = std::max(ceil_div(per_product, row_blocks_), ceil_div(columns_, kResultBlockFloats / block_rows_));
-    block_columns_ = round_up(ceil_div(columns_, column_blocks_), 2 * kPanelWidth);
+    block_columns_ = round_up(ceil_div(columns_, column_blocks_), 4 * kPanelWidth);
     column_blocks_ = ceil_div(columns_, block_columns_);
   }
 

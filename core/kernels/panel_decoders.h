@@ -52,28 +52,40 @@ struct HalfDecoder {
 };
 
 /// Each 32-bit lane holds codes from its lowest bits up: rows i and i + 4 of one column, then of the next.
+/// The codes of the high rows are masked where they lie, so they lack a factor of kHighFactor.
+template <int kBits>
+struct AffineCodes {
+  static constexpr float kHighFactor = 1.0F / (1 << kBits);
+
+  template <int J>
+  MILRUN_INLINE PanelColumn column(const uint8_t* quad) const {
+    // A signed shift, or the compiler would see that no code is negative and pick the slow unsigned conversion.
+    const I4 word = load<I4>(quad + 2 * J * kBits / 32 * 16) >> (2 * J * kBits % 32);
+    return {to_floats(word & low_mask), to_floats(word & high_mask)};
+  }
+
+  I4 low_mask = as_ints(constant<std::bit_cast<float>((1 << kBits) - 1)>());
+  I4 high_mask = as_ints(constant<std::bit_cast<float>(((1 << kBits) - 1) << kBits)>());
+};
+
 template <int kBits>
 struct AffineDecoder {
   static constexpr int kQuadBytes = kQuad * kBits;
   AffineDecoder(const Weight& weight, int panel, int run) {
     const float* table = weight.scales(panel) + run * 2 * kPanelWidth;
-    scale = {load(table), load(table + kLanes)};
+    scale = {load(table), load(table + kLanes) * constant<AffineCodes<kBits>::kHighFactor>()};
     shift = {load(table + kPanelWidth), load(table + kPanelWidth + kLanes)};
   }
 
-  template <int kBit>
-  MILRUN_INLINE F4 code(const uint8_t* quad) const {
-    return to_floats(std::bit_cast<I4>((load<U4>(quad + kBit / 32 * 16) >> (kBit % 32)) & mask));
-  }
   template <int J>
   MILRUN_INLINE PanelColumn column(const uint8_t* quad) const {
-    return {mul_add(code<2 * J * kBits>(quad), scale.low, shift.low),
-            mul_add(code<(2 * J + 1) * kBits>(quad), scale.high, shift.high)};
+    const PanelColumn bare = codes.template column<J>(quad);
+    return {mul_add(bare.low, scale.low, shift.low), mul_add(bare.high, scale.high, shift.high)};
   }
 
+  AffineCodes<kBits> codes;
   PanelColumn scale{};
   PanelColumn shift{};
-  U4 mask = std::bit_cast<U4>(constant<std::bit_cast<float>((1U << kBits) - 1)>());
 };
 
 /// One byte a code, column by column.

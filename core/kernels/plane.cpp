@@ -75,6 +75,20 @@ void transpose_blocks(const Plane& from, const Plane& to, int rows, int columns)
   }
 }
 
+/// Rows that lie far apart tend to share cache sets, and would be evicted between the writes that fill a line.
+void transpose_by_way_of_cache(const Plane& from, const Plane& to, int rows, int columns) {
+  constexpr int kSide = 64;
+  alignas(64) float block[kSide * kSide];
+  for (int row = 0; row < rows; row += kSide) {
+    for (int column = 0; column < columns; column += kSide) {
+      const int height = std::min(kSide, rows - row);
+      const int width = std::min(kSide, columns - column);
+      copy_plane(from.from(row, column), {block, kSide}, height, width);
+      copy_plane({block, kSide}, to.from(row, column), height, width);
+    }
+  }
+}
+
 }  // namespace
 
 void copy_plane(const Plane& from, const Plane& to, int rows, int columns) {
@@ -84,7 +98,8 @@ void copy_plane(const Plane& from, const Plane& to, int rows, int columns) {
   } else if (has_vector_rows && from.column_stride == 0) {
     fill_rows(from, to, rows, columns);
   } else if (has_vector_rows && from.row_stride == 1 && rows >= kLanes) {
-    transpose_blocks(from, to, rows, columns);
+    const bool is_spread = to.row_stride % 256 == 0 && rows > 8 && columns > kLanes;
+    (is_spread ? transpose_by_way_of_cache : transpose_blocks)(from, to, rows, columns);
   } else if (to.column_stride != 1 && to.row_stride == 1) {
     copy_plane(from.transposed(), to.transposed(), columns, rows);
   } else {

@@ -8,20 +8,11 @@ namespace {
 
 /// A small narrow weight that is read again and again from the cache is worth decoding once.
 void widen_if_reused(std::shared_ptr<const Weight>& weight, int passes, int rows) {
-  const WeightFormat& narrow = weight->format();
-  const WeightFormat wide{.groups = narrow.groups, .rows = narrow.rows, .columns = narrow.columns};
-  const int64_t most_bytes = rows >= 4 ? 4 << 20 : 1 << 20;
-  if (narrow.encoding == WeightEncoding::Float32 || passes < 4 ||
-      int64_t{wide.panels()} * static_cast<int64_t>(wide.panel_bytes()) > most_bytes) {
-    return;
+  const WeightFormat& format = weight->format();
+  const int64_t most_floats = rows >= 4 ? 1 << 20 : 1 << 18;
+  if (passes >= 4 && int64_t{format.groups} * format.rows * format.columns <= most_floats) {
+    weight = widened(weight);
   }
-  weight = weight->derived({}, [&] {
-    auto result = std::make_shared<Weight>(wide);
-    for (int panel = 0; panel < wide.panels(); ++panel) {
-      weight->read_panel(panel, 0, wide.columns, reinterpret_cast<float*>(result->panel(panel)));
-    }
-    return result;
-  });
 }
 
 /// Each direction and slice of the batch is a lane that runs from start to end with no barrier. Inputs are projected

@@ -91,6 +91,17 @@ MILRUN_INLINE F4 as_floats(Vector value) {
 }
 MILRUN_INLINE F4 to_floats(I4 value) { return __builtin_convertvector(value, F4); }
 
+/// Truncates and saturates; NaN gives 0.
+MILRUN_INLINE I4 to_ints(F4 value) {
+#ifdef __wasm_simd128__
+  return __builtin_wasm_trunc_saturate_s_i32x4_f32x4(value);
+#else
+  const I4 in_range = (value >= -0x1p31F) & (value < 0x1p31F);
+  const I4 saturated = ((value > 0.0F) & INT32_MAX) | ((value < 0.0F) & INT32_MIN);
+  return in_range != 0 ? __builtin_convertvector(as_floats(as_ints(value) & in_range), I4) : saturated;
+#endif
+}
+
 /// a * b + c, with one rounding or two.
 MILRUN_INLINE F4 mul_add(F4 a, F4 b, F4 c) {
 #ifdef __wasm_relaxed_simd__

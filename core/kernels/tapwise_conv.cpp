@@ -1,4 +1,4 @@
-#include "kernels/depthwise.h"
+#include "kernels/tapwise_conv.h"
 
 #include "kernels/simd.h"
 #include "kernels/window_rows.h"
@@ -11,84 +11,131 @@ using namespace simd;
 /// One tap that lies inside the input for a whole run of output pixels.
 struct Tap {
   const float* input;  // under the run's first pixel
-  const float* filter;
+  ptrdiff_t filter_offset;
 };
 
 /// `start` has a row stride of 0 for a bias, and is `out` when earlier taps have been added already.
 struct PixelRun {
-  const Tap* taps;
-  int tap_count;
+  std::span<const Tap> taps;
   ptrdiff_t input_step;
   Plane start;
   Plane out;
 };
 
-/// Several pixels share each load of the filter.
+/// The sums of a few neighbouring pixels, which share each load of the filter.
 template <int kPixels, int kVectors>
-MILRUN_INLINE void convolve_pixels(const PixelRun& run, int pixel, int channel, int lanes) {
-  F4 sums[kPixels][kVectors];
-  for (int p = 0; p < kPixels; ++p) {
-    for (int v = 0; v < kVectors; ++v) {
-      sums[p][v] = load_up_to(run.start.data + ptrdiff_t{pixel + p} * run.start.row_stride + channel + v * kLanes, lanes);
-    }
+struct PixelSums {
+  /// `lanes` counts the channels that are left from `channel` on.
+  MILRUN_INLINE PixelSums(const PixelRun& run, int pixel, int channel, int lanes) {
+    visit(run.start, pixel, channel, lanes, [](F4& sum, const float* at, int count) { sum = load_up_to(at, count); });
   }
-  const ptrdiff_t step = run.input_step;
-  const ptrdiff_t offset = pixel * step + channel;
-#pragma clang loop unroll(disable)
-  for (const Tap *tap = run.taps, *end = tap + run.tap_count; tap != end; ++tap) {
-    for (int v = 0; v < kVectors; ++v) {
-      const F4 weight = load_up_to(tap->filter + channel + v * kLanes, lanes);
-      for (int p = 0; p < kPixels; ++p) {
-        sums[p][v] = mul_add(load_up_to(tap->input + offset + p * step + v * kLanes, lanes), weight, sums[p][v]);
+  MILRUN_INLINE void write(const PixelRun& run, int pixel, int channel, int lanes) {
+    visit(run.out, pixel, channel, lanes, [](F4 sum, float* at, int count) { store_up_to(at, sum, count); });
+  }
+  template <class Visit>
+  MILRUN_INLINE void visit(const Plane& plane, int pixel, int channel, int lanes, Visit action) {
+    for (int p = 0; p < kPixels; ++p) {
+      for (int v = 0; v < kVectors; ++v) {
+        action(sums[p][v], plane.data + ptrdiff_t{pixel + p} * plane.row_stride + channel + v * kLanes,
+               lanes - v * kLanes);
       }
     }
   }
-  for (int p = 0; p < kPixels; ++p) {
+
+  F4 sums[kPixels][kVectors];
+};
+
+template <int kPixels, int kVectors>
+MILRUN_INLINE void convolve_channels(const PixelRun& run, const float* filter, int pixel, int channel, int lanes) {
+  PixelSums<kPixels, kVectors> block(run, pixel, channel, lanes);
+  const ptrdiff_t step = run.input_step;
+  const ptrdiff_t offset = pixel * step + channel;
+  filter += channel;
+#pragma clang loop unroll(disable)
+  for (const Tap& tap : run.taps) {
     for (int v = 0; v < kVectors; ++v) {
-      store_up_to(run.out.data + ptrdiff_t{pixel + p} * run.out.row_stride + channel + v * kLanes, sums[p][v], lanes);
+      const F4 weight = load_up_to(filter + tap.filter_offset + v * kLanes, lanes);
+      for (int p = 0; p < kPixels; ++p) {
+        block.sums[p][v] =
+            mul_add(load_up_to(tap.input + offset + p * step + v * kLanes, lanes), weight, block.sums[p][v]);
+      }
     }
+  }
+  block.write(run, pixel, channel, lanes);
+}
+
+template <int kPixels, int kVectors>
+[[gnu::noinline]] void convolve_depthwise(const PixelRun& run, const float* filter, int pixel, int channels) {
+  int channel = 0;
+  for (; channel + kVectors * kLanes <= channels; channel += kVectors * kLanes) {
+    convolve_channels<kPixels, kVectors>(run, filter, pixel, channel, kVectors * kLanes);
+  }
+  for (; channel < channels; channel += kLanes) {
+    convolve_channels<kPixels, 1>(run, filter, pixel, channel, channels - channel);
   }
 }
 
 template <int kPixels, int kVectors>
-[[gnu::noinline]] void convolve_channels(const PixelRun& run, int pixel, int channels) {
-  int channel = 0;
-  for (; channel + kVectors * kLanes <= channels; channel += kVectors * kLanes) {
-    convolve_pixels<kPixels, kVectors>(run, pixel, channel, kLanes);
-  }
-  for (; channel < channels; channel += kLanes) {
-    convolve_pixels<kPixels, 1>(run, pixel, channel, channels - channel);
+[[gnu::noinline]] void convolve_groups(const PixelRun& run, const Weight& filter, int pixel, int inputs) {
+  const int outputs = filter.format().rows;
+  const ptrdiff_t step = run.input_step;
+  for (int group = 0; group < filter.format().groups; ++group) {
+    PixelSums<kPixels, kVectors> block(run, pixel, group * outputs, outputs);
+    const auto* panel = reinterpret_cast<const float*>(filter.panel(group));
+    const ptrdiff_t offset = pixel * step + group * inputs;
+    for (const Tap& tap : run.taps) {
+      const float* weights = panel + tap.filter_offset;
+#pragma clang loop unroll(disable)
+      for (const float *input = tap.input + offset, *end = input + inputs; input != end;
+           ++input, weights += kPanelWidth) {
+        for (int p = 0; p < kPixels; ++p) {
+          for (int v = 0; v < kVectors; ++v) {
+            block.sums[p][v] = mul_add(splat(input[p * step]), load(weights + v * kLanes), block.sums[p][v]);
+          }
+        }
+      }
+    }
+    block.write(run, pixel, group * outputs, outputs);
   }
 }
 
-void convolve_run(const PixelRun& run, int pixels, int channels) {
-  int pixel = 0;
-  for (; pixel + 3 <= pixels; pixel += 3) {
-    convolve_channels<3, 2>(run, pixel, channels);
+/// Takes pixels from `pixel` on in blocks of kPixels, and what is left in ever smaller ones.
+template <int kPixels, class Convolve>
+void for_pixel_blocks(int pixel, int pixels, Convolve convolve) {
+  for (; pixel + kPixels <= pixels; pixel += kPixels) {
+    convolve.template operator()<kPixels>(pixel);
   }
-  for (; pixel < pixels; ++pixel) {
-    convolve_channels<1, 4>(run, pixel, channels);
+  if constexpr (kPixels > 1) {
+    for_pixel_blocks<kPixels / 2>(pixel, pixels, convolve);
   }
 }
 
-class DepthwiseKernel final : public Kernel {
+class TapwiseKernel final : public Kernel {
  public:
-  DepthwiseKernel(const WindowGeometry& window, const Dims& shape, int in_stride, Formula epilogue, const Stack& out)
-      : window_(window), shape_(shape), in_stride_(in_stride), epilogue_(std::move(epilogue)), out_(out) {}
+  /// Without `groups` it is depthwise.
+  TapwiseKernel(const WindowGeometry& window, const Dims& shape, int in_stride, std::shared_ptr<const Weight> groups,
+                Formula epilogue, const Stack& out)
+      : window_(window),
+        shape_(shape),
+        in_stride_(in_stride),
+        groups_(std::move(groups)),
+        group_inputs_(groups_ ? groups_->format().columns / window.taps() : 1),
+        epilogue_(std::move(epilogue)),
+        out_(out) {}
 
-  const char* name() const override { return "conv_depthwise"; }
+  const char* name() const override { return groups_ ? "conv_small_groups" : "conv_depthwise"; }
 
   void run(const KernelCall& call) const override {
     const int channels = shape_[1];
     const int block = ceil_div(8 * ElementEvaluator::kChunk, channels);
     const OperandPlanes operands = epilogue_.planes(call.operands, shape_, 0);
     const Plane out = out_.plane(call.outputs[0], shape_, 0);
-    const int64_t pixel_work = int64_t{channels} * (window_.taps() + epilogue_.evaluator.work());
+    const int64_t pixel_work = int64_t{channels} * (window_.taps() * group_inputs_ + epilogue_.evaluator.work());
     call.workers.for_ranges(shape_[0], pixel_work, [&](int first, int last, int /*thread*/) {
       PixelCursor cursor(window_, first);
       int finished = first;
       for (int pixel = first; pixel < last;) {
-        const int count = std::min({run_length(cursor.at[2]), last - pixel, round_up(block, 3)});
+        const int count = std::min({run_length(cursor.at[2]), last - pixel, round_up(block, 8)});
         convolve(call, cursor, count, out.from(pixel, 0));
         cursor.advance(window_, count);
         pixel += count;
@@ -111,9 +158,10 @@ class DepthwiseKernel final : public Kernel {
   void convolve(const KernelCall& call, const PixelCursor& cursor, int pixels, const Plane& out) const {
     constexpr int kTapsAtOnce = 64;
     const auto& [depth, height, width] = window_.axes;
-    const int channels = shape_[1];
+    const int tap_floats = groups_ ? group_inputs_ * kPanelWidth : shape_[1];
     std::array<Tap, kTapsAtOnce> taps;
-    PixelRun run{taps.data(), 0, pixels > 1 ? ptrdiff_t{in_stride_} * width.stride : 0, {call.inputs[2], 0}, out};
+    size_t count = 0;
+    PixelRun run{taps, pixels > 1 ? ptrdiff_t{in_stride_} * width.stride : 0, {call.inputs[groups_ ? 1 : 2], 0}, out};
     for (int line_tap = 0; line_tap < depth.taps * height.taps; ++line_tap) {
       const int line = cursor.input_line(window_, line_tap / height.taps, line_tap % height.taps);
       for (int tap = 0; tap < width.taps && line >= 0; ++tap) {
@@ -121,21 +169,38 @@ class DepthwiseKernel final : public Kernel {
         if (!width.contains(x)) {
           continue;
         }
-        if (run.tap_count == kTapsAtOnce) {
-          convolve_run(run, pixels, channels);
-          run.tap_count = 0;
+        if (count == kTapsAtOnce) {
+          convolve_run(call, run, pixels);
+          count = 0;
           run.start = out;
         }
-        taps[run.tap_count++] = {call.inputs[0] + ptrdiff_t{line + x} * in_stride_,
-                                 call.inputs[1] + (line_tap * width.taps + tap) * channels};
+        taps[count++] = {call.inputs[0] + ptrdiff_t{line + x} * in_stride_,
+                         ptrdiff_t{line_tap * width.taps + tap} * tap_floats};
       }
     }
-    convolve_run(run, pixels, channels);
+    run.taps = run.taps.first(count);
+    convolve_run(call, run, pixels);
+  }
+
+  void convolve_run(const KernelCall& call, const PixelRun& run, int pixels) const {
+    if (!groups_) {
+      for_pixel_blocks<4>(0, pixels, [&]<int kPixels>(int pixel) {
+        convolve_depthwise<kPixels, kPixels == 1 ? 4 : 2>(run, call.inputs[1], pixel, shape_[1]);
+      });
+    } else if (groups_->format().rows <= kLanes) {
+      for_pixel_blocks<8>(
+          0, pixels, [&]<int kPixels>(int pixel) { convolve_groups<kPixels, 1>(run, *groups_, pixel, group_inputs_); });
+    } else {
+      for_pixel_blocks<4>(
+          0, pixels, [&]<int kPixels>(int pixel) { convolve_groups<kPixels, 2>(run, *groups_, pixel, group_inputs_); });
+    }
   }
 
   WindowGeometry window_;
   Dims shape_;
   int in_stride_;
+  std::shared_ptr<const Weight> groups_;
+  int group_inputs_;
   Formula epilogue_;
   Stack out_;
 };
@@ -144,7 +209,19 @@ class DepthwiseKernel final : public Kernel {
 
 std::unique_ptr<Kernel> make_depthwise_kernel(const WindowGeometry& window, const Dims& shape, int in_stride,
                                               Formula epilogue, const Stack& out) {
-  return std::make_unique<DepthwiseKernel>(window, shape, in_stride, std::move(epilogue), out);
+  return std::make_unique<TapwiseKernel>(window, shape, in_stride, nullptr, std::move(epilogue), out);
+}
+
+bool has_small_groups(const WeightFormat& filter, const WindowGeometry& window) {
+  constexpr int kMostInputs = 16;
+  return filter.groups > 1 && filter.rows <= kPanelWidth && filter.columns / window.taps() <= kMostInputs;
+}
+
+std::unique_ptr<Kernel> make_small_group_kernel(const WindowGeometry& window, int pixels, int in_stride,
+                                                const std::shared_ptr<const Weight>& filter, Formula epilogue,
+                                                const Stack& out) {
+  const Dims shape{pixels, filter->format().groups * filter->format().rows};
+  return std::make_unique<TapwiseKernel>(window, shape, in_stride, widened(filter), std::move(epilogue), out);
 }
 
 }  // namespace milrun

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "kernels/simd.h"
 
@@ -102,6 +103,49 @@ MILRUN_INLINE F4 erf(F4 x) {
 MILRUN_INLINE F4 gelu(F4 x) {
   const F4 half = x * constant<0.5F>();
   return mul_add(half, erf(x * constant<0.70710678F>()), half);
+}
+
+/// e^|x| / 2 and its reciprocal over 4, by way of e^(|x| / 2), which overflows no sooner than they do.
+MILRUN_INLINE std::pair<F4, F4> hyperbolic_halves(F4 x) {
+  const F4 half = constant<0.5F>();
+  const F4 root = exp(abs(x) * half);
+  const F4 rising = root * half * root;
+  return {rising, half * half / rising};
+}
+
+MILRUN_INLINE F4 with_sign_of(F4 magnitude, F4 x) {
+  return as_floats(as_ints(magnitude) | (as_ints(x) ^ as_ints(abs(x))));
+}
+
+MILRUN_INLINE F4 sinh(F4 x) {
+  const auto [rising, falling] = hyperbolic_halves(x);
+  const F4 series = x * polynomial<1.0F, 1.0F / 6, 1.0F / 120, 1.0F / 5040, 1.0F / 362880>(x * x);
+  return select(abs(x) < constant<1.0F>(), series, with_sign_of(rising - falling, x));
+}
+
+MILRUN_INLINE F4 cosh(F4 x) {
+  const auto [rising, falling] = hyperbolic_halves(x);
+  return rising + falling;
+}
+
+MILRUN_INLINE F4 atan(F4 x) {
+  const F4 size = abs(x);
+  const F4 one = constant<1.0F>();
+  const F4 r = min(size, one / size);
+  const F4 angle = r * polynomial<1.0F, 1.12905434F, 0.286152002F, 0.00889598471F>(r * r) /
+                   polynomial<1.0F, 1.46238755F, 0.573617224F, 0.0504581638F>(r * r);
+  return with_sign_of(select(size > one, constant<1.57079633F>() - angle, angle), x);
+}
+
+MILRUN_INLINE F4 asin(F4 x) {
+  const F4 one = constant<1.0F>();
+  return atan(x / sqrt((one - x) * (one + x)));
+}
+
+MILRUN_INLINE F4 acos(F4 x) {
+  const F4 one = constant<1.0F>();
+  const F4 half_angle = atan(sqrt((one - x) / (one + x)));
+  return half_angle + half_angle;
 }
 
 /// Up to here, multiples of the first two parts of pi below are exact.

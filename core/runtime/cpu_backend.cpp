@@ -7,6 +7,18 @@
 namespace milrun {
 namespace {
 
+/// Grows with the filters themselves, so that memory stays in proportion to the model.
+int64_t filter_budget(std::span<const Step> steps) {
+  int64_t bytes = 24 << 20;
+  for (const Step& step : steps) {
+    const auto* conv = std::get_if<ConvStep>(&step.kind);
+    if (conv != nullptr && conv->weight) {
+      bytes += int64_t{sizeof(float)} * conv->weight->format().rows * conv->weight->format().columns;
+    }
+  }
+  return std::min<int64_t>(bytes, 96 << 20);
+}
+
 size_t view_count(const Step& step) { return step.inputs.size() + step.operands.size() + step.outputs.size(); }
 
 template <class Address>
@@ -21,6 +33,7 @@ void run_kernel(const Kernel& kernel, const Step& step, float** addresses, float
 class CpuSubgraph final : public Subgraph {
  public:
   CpuSubgraph(std::span<const Step> steps, KernelContext context) : steps_(steps), workers_(context.workers) {
+    context.filter_bytes_left = filter_budget(steps);
     kernels_.reserve(steps.size());
     for (const Step& step : steps) {
       kernels_.push_back(make_kernel(step, context));

@@ -8,8 +8,8 @@ namespace milrun {
 struct KernelContext {
   Workers& workers;
   bool fast_convolution;
-  /// For the transformed filters that a subgraph keeps. They are several times larger than the weights.
-  int64_t filter_bytes_left = 96 << 20;
+  /// For the transformed filters that a subgraph keeps, which are several times larger than the weights.
+  int64_t filter_bytes_left = 0;
 };
 
 /// The one place that picks a CPU kernel for a step. The step must outlive the kernel.

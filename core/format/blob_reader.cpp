@@ -94,6 +94,14 @@ uint64_t BlobReader::check_record() const {
   return record.data_offset;
 }
 
+/// Records that shared their data would let a small file fill any amount of memory.
+void BlobReader::count_data(uint64_t offset) {
+  const uint64_t bytes = blobs_[position_]->bytes;
+  file_bytes_ = (starts_file(position_) ? 0 : file_bytes_) + bytes;
+  file_end_ = std::max(starts_file(position_) ? 0 : file_end_, offset + bytes);
+  require(file_bytes_ <= file_end_, "the file is damaged: its weights overlap");
+}
+
 std::optional<ReadRequest> BlobReader::next() {
   if (requested_ == Part::Header) {
     reading_file(blobs_[position_]->file, [&] { check_header(); });
@@ -104,6 +112,7 @@ std::optional<ReadRequest> BlobReader::next() {
     uint64_t data_offset = 0;
     reading_file(blob.file, [&] {
       data_offset = check_record();
+      count_data(data_offset);
       blob.storage->allocate(blob.bytes);
     });
     if (blob.bytes > 0) {

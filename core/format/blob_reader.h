@@ -43,10 +43,13 @@ class BlobReader {
   void check_header() const;
   /// Returns the offset of the data.
   uint64_t check_record() const;
+  void count_data(uint64_t offset);
   bool starts_file(size_t position) const;
 
   std::vector<Blob*> blobs_;  // by file, then offset
   size_t position_ = 0;
+  uint64_t file_bytes_ = 0;  // of the data read so far from the current file
+  uint64_t file_end_ = 0;    // of the furthest of that data
   Part requested_ = Part::None;
   std::array<uint8_t, kBlobRecordBytes> record_{};
 };

@@ -3,8 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.h"
+
 namespace milrun {
 namespace {
+
+/// The search cannot pause. Keeping every one of a large detector's 25,200 boxes takes under a third of this.
+constexpr int64_t kMostComparisons = int64_t{1} << 30;
 
 struct ScoredBox {
   float score;
@@ -54,6 +59,7 @@ std::vector<int> suppress_boxes(const float* boxes, const float* scores, int cou
   std::make_heap(waiting.begin(), waiting.end());
   std::vector<int> kept;
   std::vector<std::vector<BoxCorners>> kept_by_group(rule.per_class && count > 0 ? classes : 1);
+  int64_t comparisons = 0;
   while (!waiting.empty() && static_cast<int>(kept.size()) < rule.most) {
     std::pop_heap(waiting.begin(), waiting.end());
     const ScoredBox next = waiting.back();
@@ -64,7 +70,12 @@ std::vector<int> suppress_boxes(const float* boxes, const float* scores, int cou
     const BoxCorners box(boxes + 4 * next.index);
     std::vector<BoxCorners>& rivals = kept_by_group[next.group];
     const auto hides = [&](const BoxCorners& rival) { return box.intersection_over_union(rival) > rule.iou_threshold; };
-    if (std::none_of(rivals.begin(), rivals.end(), hides)) {
+    const auto hider = std::find_if(rivals.begin(), rivals.end(), hides);
+    comparisons += hider - rivals.begin();
+    if (comparisons > kMostComparisons) {
+      fail(ErrorKind::Unsupported, "comparing ", count, " boxes takes over the limit of ", kMostComparisons, " pairs");
+    }
+    if (hider == rivals.end()) {
       rivals.push_back(box);
       kept.push_back(next.index);
     }

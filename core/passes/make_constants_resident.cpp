@@ -10,8 +10,8 @@ namespace {
 
 bool is_same_constant(const Constant& a, const Constant& b) {
   return a.codes == b.codes && a.code_dtype == b.code_dtype && a.shape == b.shape &&
-         is_float(a.dtype) == is_float(b.dtype) && same_contents(a.scale, b.scale) && same_contents(a.offset, b.offset) &&
-         same_contents(a.palette, b.palette);
+         is_float(a.dtype) == is_float(b.dtype) && same_contents(a.scale, b.scale) &&
+         same_contents(a.offset, b.offset) && same_contents(a.palette, b.palette);
 }
 
 /// One resident form and the values that will hold it.
@@ -23,13 +23,19 @@ struct Form {
 
 class FormTable {
  public:
+  explicit FormTable(const Program& program) : budget_(program) {}
+
   void add(Function& function, ValueId holder, const Constant& source, const std::optional<WeightLayout>& layout) {
     std::vector<size_t>& candidates = by_codes_[source.codes.get()];
     auto found = std::ranges::find_if(candidates, [&](size_t index) {
       return forms_[index].layout == layout && is_same_constant(forms_[index].source, source);
     });
     if (found == candidates.end()) {
-      found = candidates.insert(found, forms_.size());
+      const auto elements = static_cast<double>(source.shape.product());
+      budget_.require_room(elements);
+      budget_.spend(elements);
+      candidates.resize(std::min(candidates.size(), kMostCandidates - 1));
+      found = candidates.insert(candidates.end(), forms_.size());
       forms_.push_back({source, layout});
     }
     forms_[*found].holders.emplace_back(&function, holder);
@@ -49,6 +55,10 @@ class FormTable {
   }
 
  private:
+  /// Bounds the search among forms of the same codes. Real models have two or three.
+  static constexpr size_t kMostCandidates = 16;
+
+  LoadBudget budget_;
   std::vector<Form> forms_;
   std::map<const Storage*, std::vector<size_t>> by_codes_;
 };
@@ -68,7 +78,8 @@ std::vector<bool> request_weights(Function& function, bool pack, FormTable& form
         const auto layout = is_candidate ? layout_of(function, operation, argument.name) : std::nullopt;
         if (layout && can_pack(*function.values[argument.values[0]].constant, *layout)) {
           const Value source = function.values[argument.values[0]];
-          argument.values[0] = function.add({.name = source.name, .dtype = source.dtype, .shape = source.constant->shape});
+          argument.values[0] =
+              function.add({.name = source.name, .dtype = source.dtype, .shape = source.constant->shape});
           forms.add(function, argument.values[0], *source.constant, layout);
           continue;
         }
@@ -87,7 +98,7 @@ std::vector<bool> request_weights(Function& function, bool pack, FormTable& form
 }  // namespace
 
 void make_constants_resident(Program& program, bool pack, Workers& workers) {
-  FormTable forms;
+  FormTable forms(program);
   for (Function& function : program.functions) {
     const std::vector<bool> is_read_dense = request_weights(function, pack, forms);
     for (ValueId id = 0; id < std::ssize(is_read_dense); ++id) {

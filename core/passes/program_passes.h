@@ -5,16 +5,19 @@
 
 #include "ir/program.h"
 #include "kernels/workers.h"
+#include "passes/load_budget.h"
 
 namespace milrun {
 
+/// Throws Unsupported if an op or the interface has too many parts.
+void check_limits(const Program& program);
 /// Gives each op its definition, and checks the blocks of control flow.
 void resolve_ops(Function& function);
-void decompress_constants(Function& function);
+void decompress_constants(Function& function, LoadBudget& budget);
 void split_conv_transpose(Function& function);
 
-/// Runs an op whose inputs are all constants. Gives nothing if its result may differ between runs, or if it would hold
-/// more than `most_elements`.
+/// Runs an op whose inputs are all constants. Gives nothing if its result may differ between runs, if it would hold
+/// more than `most_elements`, or if it is too much work for loading.
 using ConstantEvaluator = std::function<std::vector<Tensor>(const Function&, const Operation&, int64_t most_elements)>;
 void fold_constants(Function& function, const ConstantEvaluator& evaluate);
 

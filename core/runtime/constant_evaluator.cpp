@@ -8,7 +8,14 @@ namespace {
 
 class ConstantScope final : public StepRecorder, public Scope {
  public:
-  ConstantScope(CpuBackend& cpu, const Function& function) : StepRecorder(cpu), function_(function) {}
+  ConstantScope(CpuBackend& cpu, const Function& function, LoadBudget& budget)
+      : StepRecorder(cpu, budget.left() * Step::kElementCost), function_(function), budget_(budget) {}
+  ~ConstantScope() override { budget_.spend(cost_so_far() / Step::kElementCost); }
+
+  int add_buffer(Buffer buffer) override {
+    budget_.spend(buffer.constant ? buffer.count : 0);
+    return StepRecorder::add_buffer(std::move(buffer));
+  }
 
   std::vector<Tensor> evaluate(const Operation& operation, int64_t most_elements) {
     origin = &operation;
@@ -26,6 +33,7 @@ class ConstantScope final : public StepRecorder, public Scope {
   View tensor(ValueId id) override {
     const Constant& constant = *function_.values[id].constant;
     require(constant.dtype != DType::String, "expected a tensor of numbers");
+    budget_.require_room(static_cast<double>(constant.shape.product()));
     return Builder(*this).constant(decode(constant));
   }
   void define(ValueId id, const View& view) override { outputs_.emplace_back(id, view); }
@@ -43,18 +51,27 @@ class ConstantScope final : public StepRecorder, public Scope {
   std::shared_ptr<Storage> pin_import(int /*buffer*/) override { refuse(); }
 
   const Function& function_;
+  LoadBudget& budget_;
   std::vector<Output> outputs_;
 };
 
 }  // namespace
 
 std::vector<Tensor> evaluate_constant_op(CpuBackend& cpu, const Function& function, const Operation& operation,
-                                         int64_t most_elements) {
-  try {
-    return ConstantScope(cpu, function).evaluate(operation, most_elements);
-  } catch (const Error&) {
+                                         int64_t most_elements, LoadBudget& budget) {
+  if (budget.left() <= 0) {
     return {};
   }
+  // An attempt may have decoded constants, or built a long message, before it gave up.
+  constexpr double kFailureElements = 1 << 16;
+  try {
+    return ConstantScope(cpu, function, budget).evaluate(operation, most_elements);
+  } catch (const Error&) {
+    budget.spend(kFailureElements);
+  } catch (const ValuesNotKnown&) {
+    budget.spend(kFailureElements);
+  }
+  return {};
 }
 
 }  // namespace milrun

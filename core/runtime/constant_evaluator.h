@@ -1,11 +1,12 @@
 #pragma once
 
+#include "passes/load_budget.h"
 #include "runtime/cpu_backend.h"
 
 namespace milrun {
 
-/// A ConstantEvaluator. An op that fails is left for the run that reaches it to report.
+/// A ConstantEvaluator. An op that fails, or that the budget does not cover, is left for the run that reaches it.
 std::vector<Tensor> evaluate_constant_op(CpuBackend& cpu, const Function& function, const Operation& operation,
-                                         int64_t most_elements);
+                                         int64_t most_elements, LoadBudget& budget);
 
 }  // namespace milrun

@@ -5,6 +5,8 @@ namespace {
 
 /// What a plan or a branch counts for at least, so that an endless loop of tiny steps still pauses.
 constexpr double kTurnWork = 100'000;
+/// What making a plan counts for. It may do the work of a whole op, so this is enough to end most turns.
+constexpr double kPlanningWork = 1e8;
 
 bool truth_of(const Slot& slot, const Operation& operation) {
   require(slot.tensor && slot.tensor.count() == 1 && !is_float(slot.tensor.dtype), operation.type, " '", operation.name,
@@ -54,9 +56,12 @@ bool Executor::resume(double work) {
     } else {
       if (plan_run_.plan() == nullptr) {
         const std::vector<bool> all;
-        plan_run_.start(plans_.find_or_make(*environment_, *top.block, top.next, stack_.size() == 1 ? wanted_outputs_ : all),
-                        *environment_);
+        const int64_t plans_made = plans_.plans_made();
+        plan_run_.start(
+            plans_.find_or_make(*environment_, *top.block, top.next, stack_.size() == 1 ? wanted_outputs_ : all),
+            *environment_);
         has_written_state_ = has_written_state_ || plan_run_.plan()->writes_state;
+        work -= plans_.plans_made() > plans_made ? kPlanningWork : 0;
       }
       const int end = plan_run_.plan()->end;
       if (!plan_run_.resume(*environment_, work, profiler_)) {

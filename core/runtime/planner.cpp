@@ -7,10 +7,15 @@
 namespace milrun {
 namespace {
 
+constexpr double kMostPlanningCost = 1 << 26;
+/// A plan ends at either size. Planning cannot pause, and parts of it compare every pair of steps or buffers.
+constexpr size_t kMostSteps = 1 << 14;
+constexpr size_t kMostBuffers = 1 << 16;
+
 class Planner final : public StepRecorder, public Scope {
  public:
   Planner(const PlanningContext& context, Environment& environment, const Block& block, int start)
-      : StepRecorder(context.cpu),
+      : StepRecorder(context.cpu, kMostPlanningCost),
         context_(context),
         environment_(environment),
         function_(environment.function),
@@ -54,7 +59,8 @@ class Planner final : public StepRecorder, public Scope {
   }
 
   View read_state(ValueId state) override {
-    const bool is_state = function_.values[state].kind == ValueKind::State && std::ranges::count(function_.body.inputs, state) > 0;
+    const bool is_state =
+        function_.values[state].kind == ValueKind::State && std::ranges::count(function_.body.inputs, state) > 0;
     require(is_state, "'", function_.values[state].name, "' is not one of the function's states");
     return view_of(state);
   }
@@ -98,7 +104,8 @@ class Planner final : public StepRecorder, public Scope {
     const Tensor& tensor = environment_.slots[id].tensor;
     require(static_cast<bool>(tensor), "'", value.name, "' is not a tensor of numbers");
     plan_->conditions.push_back({id, tensor.shape, is_float(tensor.dtype)});
-    const int buffer = add_buffer({value.kind == ValueKind::State ? BufferRole::State : BufferRole::Import, tensor.count(), nullptr, id});
+    const int buffer = add_buffer(
+        {value.kind == ValueKind::State ? BufferRole::State : BufferRole::Import, tensor.count(), nullptr, id});
     define(id, {buffer, 0, tensor.dtype, tensor.shape, dense_strides(tensor.shape)});
     return views_.back();
   }
@@ -116,6 +123,9 @@ class Planner final : public StepRecorder, public Scope {
       const Operation& operation = block_.operations[end];
       const OpTiming timing = operation.definition->timing;
       if (end > start_ && (timing != OpTiming::Planned || origin->definition->timing != OpTiming::Planned)) {
+        return;
+      }
+      if (graph.steps.size() >= kMostSteps || graph.buffers.size() >= kMostBuffers) {
         return;
       }
       computes_anything = end == start_;

@@ -26,14 +26,16 @@ void list_unsupported(const Block& block, std::set<std::string>& names) {
 void prepare(Program& program, CpuBackend& cpu, const PassOptions& passes, Workers& workers) {
   check_supported(program);
   program.blobs.clear();  // so that each constant is the last holder of its codes
+  LoadBudget expanding(program);
+  LoadBudget folding = expanding;
   for (Function& function : program.functions) {
     resolve_ops(function);
     remove_dead_ops(function);
-    decompress_constants(function);
+    decompress_constants(function, expanding);
     if (passes.fold_constants) {
       split_conv_transpose(function);
       fold_constants(function, [&](const Function& owner, const Operation& operation, int64_t most_elements) {
-        return evaluate_constant_op(cpu, owner, operation, most_elements);
+        return evaluate_constant_op(cpu, owner, operation, most_elements, folding);
       });
     }
     remove_dead_ops(function);
@@ -78,6 +80,7 @@ void State::reset() {
 }
 
 void check_supported(const Program& program) {
+  check_limits(program);
   std::set<std::string> names;
   for (const Function& function : program.functions) {
     list_unsupported(function.body, names);
@@ -137,7 +140,8 @@ struct Session::Parts {
       const Feature& feature = function.signature.outputs[i];
       const ValueId id = function.body.outputs[i];
       Tensor& tensor = outputs[i] = running->fetch(id).tensor;
-      require(tensor && function.values[id].kind != ValueKind::State, "output '", feature.name, "' is not a tensor of numbers");
+      require(tensor && function.values[id].kind != ValueKind::State, "output '", feature.name,
+              "' is not a tensor of numbers");
       tensor.shape = tensor.shape.empty() ? Dims{1} : tensor.shape;
     }
   }
@@ -210,8 +214,9 @@ void Session::start(RunRequest request) {
   parts.state = std::move(request.state);
   parts.wanted_outputs = request.wanted_outputs;
   parts.running = &parts.environments[request.function];
-  parts.executor.start(*parts.running, std::move(request.wanted_outputs), request.profile ? &parts.profiler : nullptr);
   try {
+    parts.executor.start(*parts.running, std::move(request.wanted_outputs),
+                         request.profile ? &parts.profiler : nullptr);
     for (size_t i = 0; i < request.inputs.size(); ++i) {
       const ValueId id = function.body.inputs[i];
       parts.running->slots[id] = {as_declared(std::move(request.inputs[i]), function.values[id])};

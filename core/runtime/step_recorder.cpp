@@ -7,6 +7,9 @@ namespace {
 
 /// Shapes, positions and counts are no larger. Anything larger is data, which planning must not work through.
 constexpr int kSmallTensor = 64;
+constexpr double kSmallCost = 4 * kSmallTensor * Step::kElementCost;
+/// A run pauses only between steps. This many operations take minutes.
+constexpr int64_t kMostStepWork = int64_t{1} << 43;
 
 }  // namespace
 
@@ -21,9 +24,16 @@ int StepRecorder::add_buffer(Buffer buffer) {
 }
 
 void StepRecorder::add_step(Step step) {
+  if (step.work > kMostStepWork) {
+    fail(ErrorKind::Unsupported, "it takes over ", kMostStepWork, " arithmetic operations, the limit for one op");
+  }
   const auto* host = std::get_if<HostStep>(&step.kind);
   Source source = host != nullptr && !host->is_pure ? Source::Data : Source::Constants;
   step.for_each_read([&](const View& view) { source = std::max(source, facts_[view.buffer].source); });
+  if (source != Source::Data && step.cost() > kSmallCost) {
+    cost_left_ -= step.cost();
+    source = cost_left_ < 0 ? Source::Data : source;
+  }
   for (const View& view : step.outputs) {
     Facts& facts = facts_[view.buffer];
     facts.source = std::max(facts.source, source);
@@ -79,6 +89,7 @@ void StepRecorder::compute(int buffer) {
     }
   }
   for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+    cost_so_far_ += (*step)->cost();
     cpu_.run_now(graph, **step);
     (*step)->outputs.clear();
   }

@@ -10,7 +10,8 @@ struct ValuesNotKnown {};
 /// Collects a plan's steps, and runs those whose results are asked for while planning.
 class StepRecorder : public StepSink {
  public:
-  explicit StepRecorder(CpuBackend& cpu) : cpu_(cpu) {}
+  /// Planning cannot pause, so once large steps on constants would cost over `most_cost`, they are left to the run.
+  StepRecorder(CpuBackend& cpu, double most_cost) : cpu_(cpu), cost_left_(most_cost) {}
 
   int add_buffer(Buffer buffer) override;
   void add_step(Step step) override;
@@ -26,6 +27,8 @@ class StepRecorder : public StepSink {
  protected:
   /// An import's storage. The plan is from then on only valid for those contents.
   virtual std::shared_ptr<Storage> pin_import(int buffer) = 0;
+  /// Of the steps that have been run.
+  double cost_so_far() const { return cost_so_far_; }
 
  private:
   /// The least predictable thing that a buffer depends on.
@@ -38,6 +41,8 @@ class StepRecorder : public StepSink {
   void compute(int buffer);
 
   CpuBackend& cpu_;
+  double cost_left_;
+  double cost_so_far_ = 0;
   std::vector<Facts> facts_;
 };
 

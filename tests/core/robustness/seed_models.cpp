@@ -58,7 +58,8 @@ std::string chain_program(std::string_view snippet) {
   for (size_t at = 0; (at = snippet.find('@')) != std::string_view::npos;) {
     const size_t open = snippet.find('[', at);
     const size_t end = snippet.find(']', at) + 1;
-    types.push_back(join({"tensor<", snippet.substr(at + 1, open - at - 1), ", ", snippet.substr(open, end - open), ">"}));
+    types.push_back(
+        join({"tensor<", snippet.substr(at + 1, open - at - 1), ", ", snippet.substr(open, end - open), ">"}));
     marked += snippet.substr(0, at + 1);
     snippet.remove_prefix(end);
   }
@@ -105,17 +106,18 @@ std::string branching_model() {
   const std::string pair = tensor_type(kFp32, {2});
   const std::string state = bytes_field(5, bytes_field(1, pair));
   const std::string branches = bytes_field(4, returns("x")) + bytes_field(4, returns("old"));
-  return model("", function(function_input("x", pair) + function_input("p", tensor_type(kBool, {})) +
-                                function_input("s", state),
-                            op("read_state", named_argument("input", "s") + op_output("old", pair)) +
-                                op("cond", named_argument("pred", "p") + op_output("y", pair) + branches) + returns("y"),
-                            "main", "CoreML8"));
+  return model(
+      "", function(function_input("x", pair) + function_input("p", tensor_type(kBool, {})) + function_input("s", state),
+                   op("read_state", named_argument("input", "s") + op_output("old", pair)) +
+                       op("cond", named_argument("pred", "p") + op_output("y", pair) + branches) + returns("y"),
+                   "main", "CoreML8"));
 }
 
 std::string classifier_model() {
   const std::string label = tensor_type(kInt64, {});
   const std::string item = bytes_field(1, immediate(label, 5, packed_field(1, {7})));
-  const std::string classes = bytes_field(2, bytes_field(2, bytes_field(1, label))) + bytes_field(3, bytes_field(3, item));
+  const std::string classes =
+      bytes_field(2, bytes_field(2, bytes_field(1, label))) + bytes_field(3, bytes_field(3, item));
   const std::string scores = bytes_field(4, bytes_field(1, label) + bytes_field(2, tensor_type(kFp64, {})));
   return model(described_output("scores", bytes_field(6, "")) + described_output("label", bytes_field(1, "")),
                function(function_input("x", tensor_type(kFp32, {1})),
@@ -131,7 +133,8 @@ std::string detector_model() {
                                  bytes_field(211, "coordinates");
   const std::string outputs = described_output("coordinates") +
                               described_output("confidence", array_feature({}, bytes_field(31, size_range(1, 2, 7))));
-  const std::string inputs = described_input("raw", array_feature({9, 1})) + described_input("iou", bytes_field(2, "")) +
+  const std::string inputs = described_input("raw", array_feature({9, 1})) +
+                             described_input("iou", bytes_field(2, "")) +
                              described_input("boxes", array_feature({9, 4}));
   const std::string first = model("", relu_function(tensor_type(kFp16, {9, 1}), "raw", "scores"));
   return model(inputs + outputs, bytes_field(1, first) + bytes_field(1, model(outputs, parameters, 610)), 202);
@@ -150,7 +153,8 @@ std::vector<std::string> text_seeds() {
                     (("DefaultShapes", {{"x", [4]}, {"i", [2]}}), ("RangeDims", {{"x", [[0, -1]]}}),
                      ("EnumeratedShapes", {{"a", {{"i", [5]}}}, {"b", {{"i", [2]}}}})))])"),
                 mil_text("tensor<fp32, [2]> p", R"(string label, dict<string, fp64> scores = classify(
-                    classes = list<string, 2>(["cat", "dog"]), probabilities = p);)", "label, scores"),
+                    classes = list<string, 2>(["cat", "dog"]), probabilities = p);)",
+                         "label, scores"),
                 files({stage, coremldata(ranged_description())}),
                 files({"", coremldata(ranged_description(), 202, 2), stage, "", stage, coremldata("")})});
   return seeds;
@@ -158,8 +162,8 @@ std::vector<std::string> text_seeds() {
 
 std::vector<std::string> protobuf_seeds() {
   const std::string open = tensor_type(kFp32, {-1});
-  const std::string listed = array_feature({2}, bytes_field(21, bytes_field(1, packed_field(1, {2})) +
-                                                                    bytes_field(1, packed_field(1, {3}))));
+  const std::string listed =
+      array_feature({2}, bytes_field(21, bytes_field(1, packed_field(1, {2})) + bytes_field(1, packed_field(1, {3}))));
   const std::string image = bytes_field(4, integer_field(1, 8) + integer_field(2, 6) + integer_field(3, 30) +
                                                bytes_field(31, size_range(1, 2, 64) + size_range(2, 3, -1)));
   return {model(ranged_description(), relu_function(open)),
@@ -179,11 +183,13 @@ std::vector<std::string> weight_seeds() {
   };
   std::vector<std::string> seeds;
   uint32_t code = 0;
-  for (const char* name : {"fp16", "fp32", "uint8", "int8", "bf16", "int16", "uint16", "int4", "uint1", "uint2", "uint4",
-                           "uint3", "uint6", "int32", "uint32"}) {
-    const std::string sum = join({"fp32 y = add(x = ", blob(join({"tensor<", name, ", [8]>"}), 64), ", y = ", blob("fp32", 192), ");"});
-    seeds.push_back(files({mil_text("", sum, "y"), padded(raw<uint32_t>({2, 2})) +
-                                                       record(++code, 64, stored_bits(*parse_dtype(name))) + record(2, 192, 4)}));
+  for (const char* name : {"fp16", "fp32", "uint8", "int8", "bf16", "int16", "uint16", "int4", "uint1", "uint2",
+                           "uint4", "uint3", "uint6", "int32", "uint32"}) {
+    const std::string sum =
+        join({"fp32 y = add(x = ", blob(join({"tensor<", name, ", [8]>"}), 64), ", y = ", blob("fp32", 192), ");"});
+    seeds.push_back(
+        files({mil_text("", sum, "y"), padded(raw<uint32_t>({2, 2})) +
+                                           record(++code, 64, stored_bits(*parse_dtype(name))) + record(2, 192, 4)}));
   }
   return seeds;
 }

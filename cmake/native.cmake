@@ -17,4 +17,6 @@ endif()
 if(MILRUN_FUZZ)
   # The standard library's own checks see an index that is past a span or array but inside its allocation.
   add_compile_options(-fsanitize=fuzzer-no-link -D_GLIBCXX_ASSERTIONS)
+  # Tracing comparisons would take most of the time of a kernel's loops.
+  list(APPEND KERNEL_OPTIONS_plain -fno-sanitize-coverage=trace-cmp)
 endif()

@@ -17,6 +17,7 @@ export async function clangTidy(files) {
   const flags = [
     ...['-std=c++20', '--target=wasm32-unknown-emscripten', `--sysroot=${sysroot}`, '-DEMSCRIPTEN', '-w'],
     ...['-msimd128', '-mrelaxed-simd', '-matomics', '-mbulk-memory', '-fwasm-exceptions', '-Icore', '-Itests/core'],
+    ...['-Itests', '-DEXERCISE=load_and_run'],
     ...includes.flatMap((path) => ['-isystem', path]),
   ];
   const tidy = lintTool('clang-tidy');

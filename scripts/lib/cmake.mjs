@@ -36,6 +36,19 @@ export function buildNativeTests(name) {
 }
 
 /**
+ * @param {string} target
+ * @returns {string} the libFuzzer program
+ */
+export function buildFuzzer(target) {
+  const settings = [
+    `-DCMAKE_CXX_COMPILER=${nativeCompiler()}`,
+    '-DMILRUN_SANITIZE=address,undefined',
+    '-DMILRUN_FUZZ=ON',
+  ];
+  return join(build('fuzz', settings, [target]), target);
+}
+
+/**
  * @param {string[]} targets
  * @returns {string} the build folder
  */

@@ -5,10 +5,10 @@
 namespace milrun::fuzz {
 namespace {
 
-constexpr double kMostStepWork = 2e6;
+constexpr double kMostStepCost = 3e6;
 
 void check_work(const Step& step) {
-  if (step.work + step.outputs[0].count() > kMostStepWork) {
+  if (step.cost() > kMostStepCost) {
     throw TooMuchWork{};
   }
 }

@@ -17,7 +17,7 @@ namespace {
 
 constexpr size_t kLargestBlock = 1 << 20;
 constexpr double kWorkPerTurn = 500'000;
-constexpr int kMostTurns = 24;
+constexpr int kMostTurns = 32;
 
 /// Splits work as threads would, but the same way every time.
 class ReversedWorkers final : public Workers {

@@ -86,7 +86,9 @@ class Writer {
   }
 
   std::string argument(const Argument& argument) const {
-    const auto item = [&](ValueId id) { return function_.values[id].constant && uses_[id] == 1 ? constant(id) : name_of(id); };
+    const auto item = [&](ValueId id) {
+      return function_.values[id].constant && uses_[id] == 1 ? constant(id) : name_of(id);
+    };
     return join({argument.name, " = (", listed(argument.values, item), ")"});
   }
 

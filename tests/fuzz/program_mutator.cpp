@@ -138,7 +138,9 @@ class Mutator {
     const auto apply = [&](const char* type, ValueId input, const char* name, const Dims& values) {
       return insert_operation(place, type, {{"x", {input}}, {name, {integers(values)}}}, x);
     };
-    const auto doubled = [&](ValueId input) { return insert_operation(place, "add", {{"x", {input}}, {"y", {input}}}, x); };
+    const auto doubled = [&](ValueId input) {
+      return insert_operation(place, "add", {{"x", {input}}, {"y", {input}}}, x);
+    };
     Dims swapped = Dims::iota(rank);
     Dims steps = Dims::filled(rank, 1);
     switch (rank == 0 ? 0 : dice_.below(4)) {

@@ -71,8 +71,9 @@ void verify_program(const Program& program) {
          "the default function exists");
   std::ranges::for_each(program.functions, verify_function);
   for (const Blob& blob : program.blobs) {
-    verify(!blob.file.empty() && !blob.file.starts_with('/') && ("/" + blob.file + "/").find("/../") == std::string::npos,
-           "a weight file is inside the model's folder");
+    verify(
+        !blob.file.empty() && !blob.file.starts_with('/') && ("/" + blob.file + "/").find("/../") == std::string::npos,
+        "a weight file is inside the model's folder");
   }
 }
 

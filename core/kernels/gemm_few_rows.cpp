@@ -142,20 +142,28 @@ void multiply_by_affine_codes(const GemmBlock& block) {
   }
 }
 
-template <class Decoder>
-[[gnu::noinline]] PanelColumn multiply_palette_panel(const float* x, const Weight& weight, int panel) {
-  PanelColumn sums[2] = {};
-  for_each_column<Decoder>(weight, panel, 0, weight.format().columns, [&](int quad, int place, PanelColumn values) {
-    add_product(sums[place % 2], splat((x + quad)[place]), values);
-  });
-  return {sums[0].low + sums[1].low, sums[0].high + sums[1].high};
+/// Columns kFirst and kFirst + 1 of every quad. A whole quad at once would spill the sums.
+template <class Decoder, int kFirst>
+PanelColumn multiply_palette_pairs(const float* x, const Weight& weight, int panel) {
+  const Decoder decoder(weight, panel, 0);
+  const uint8_t* quad = weight.panel(panel);
+  PanelColumn even{};
+  PanelColumn odd{};
+#pragma clang loop unroll(disable)
+  for (const float* end = x + weight.format().columns; x != end; x += kQuad, quad += Decoder::kQuadBytes) {
+    add_product(even, splat(x[kFirst]), decoder.template column<kFirst>(quad));
+    add_product(odd, splat(x[kFirst + 1]), decoder.template column<kFirst + 1>(quad));
+  }
+  return {even.low + odd.low, even.high + odd.high};
 }
 
 template <class Decoder>
 void multiply_by_palette(const GemmBlock& block) {
   for (int panel = 0; panel * kPanelWidth < block.columns; ++panel) {
-    finish_panel(block, 0, panel,
-                 multiply_palette_panel<Decoder>(block.left.data, *block.right.weight, first_panel_of(block) + panel));
+    const int index = first_panel_of(block) + panel;
+    const PanelColumn first = multiply_palette_pairs<Decoder, 0>(block.left.data, *block.right.weight, index);
+    const PanelColumn second = multiply_palette_pairs<Decoder, 2>(block.left.data, *block.right.weight, index);
+    finish_panel(block, 0, panel, {first.low + second.low, first.high + second.high});
   }
 }
 
@@ -188,12 +196,12 @@ Multiplier multiplier_for(const GemmBlock& block) {
   if (encoding == WeightEncoding::Float32) {
     return [](const GemmBlock& row) { multiply_by_floats<Float32Decoder, 1>(row, row.left, 1); };
   }
+  if (block.depth % kQuad != 0 || block.depth > kMostPreparedDepth) {
+    return nullptr;
+  }
   if (encoding >= WeightEncoding::Palette8) {
     return encoding == WeightEncoding::Palette8 ? multiply_by_palette<Palette8Decoder>
                                                 : multiply_by_palette<Palette4Decoder>;
-  }
-  if (block.depth % kQuad != 0 || block.depth > kMostPreparedDepth) {
-    return nullptr;
   }
   return encoding == WeightEncoding::Affine8 ? multiply_by_affine_codes<8> : multiply_by_affine_codes<4>;
 }

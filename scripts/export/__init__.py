@@ -1,1 +1,6 @@
-"""Writes models from the hub as Core ML packages, with inputs and reference outputs to check them by."""
+import logging
+import os
+
+# Away from macOS, coremltools warns about each of Apple's libraries that it cannot load.
+logging.getLogger("coremltools").setLevel(logging.ERROR)
+os.environ.setdefault("TQDM_DISABLE", "1")

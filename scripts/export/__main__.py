@@ -2,8 +2,6 @@
 
 import argparse
 import importlib
-import logging
-import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -13,6 +11,8 @@ MODELS_FOLDER = Path(__file__).resolve().parents[2] / "models"
 # Each is a module here and its function that fills a folder. They are imported on demand, as most need PyTorch.
 EXPORTERS = {
     "segmenter": ("segmenter", "export"),
+    "hifigan": ("hifigan", "export"),
+    "hift": ("hift", "export"),
     "resnet50": ("classifier", "export"),
     "distilgpt2": ("language_model", "export"),
     "dinov2": ("hub_models", "export_dinov2"),
@@ -20,9 +20,11 @@ EXPORTERS = {
     "t5-encoder": ("hub_models", "export_t5_encoder"),
     "wav2vec2": ("hub_models", "export_wav2vec2"),
 }
+# The options that an exporter takes, if any.
+OPTIONS = {"hifigan": {"source", "preset"}, "hift": {"source"}}
 
 
-def export(name: str) -> None:
+def export(name: str, options: dict[str, str]) -> None:
     """The folder appears only once it is whole, so an interrupted export is never mistaken for a model."""
     module, function = EXPORTERS[name]
     exporter = getattr(importlib.import_module(f"{__package__}.{module}"), function)
@@ -30,7 +32,7 @@ def export(name: str) -> None:
     with tempfile.TemporaryDirectory(prefix=".", dir=MODELS_FOLDER) as scratch:
         folder = Path(scratch, name)
         folder.mkdir()
-        exporter(folder)
+        exporter(folder, **options)
         shutil.rmtree(MODELS_FOLDER / name, ignore_errors=True)
         folder.rename(MODELS_FOLDER / name)
 
@@ -38,15 +40,17 @@ def export(name: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="npm run export --", description=__doc__)
     parser.add_argument("names", nargs="+", choices=EXPORTERS)
+    parser.add_argument("--from", dest="source", help="for hifigan and hift: a hub name or a folder")
+    parser.add_argument("--preset", choices=["hifigan", "speecht5"], help="for hifigan: the mel that it takes")
     parser.add_argument("--check", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
+    options = {key: value for key in ("source", "preset") if (value := getattr(arguments, key))}
+    if any(options.keys() - OPTIONS.get(name, set()) for name in arguments.names):
+        parser.error("--from is only for hifigan and hift, and --preset only for hifigan")
     if arguments.check:
         return
-    # Away from macOS, coremltools warns about each of Apple's libraries that it cannot load.
-    logging.getLogger("coremltools").setLevel(logging.ERROR)
-    os.environ.setdefault("TQDM_DISABLE", "1")
     for name in arguments.names:
-        export(name)
+        export(name, options)
 
 
 if __name__ == "__main__":

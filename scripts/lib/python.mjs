@@ -9,15 +9,15 @@ const MODELS_WITHOUT_PYTORCH = ['segmenter'];
 /**
  * Installs pinned packages into an environment, unless it already has those pins.
  * @param {string} prefix
- * @param {string[]} names of files in scripts/export
+ * @param {string[]} names of requirements files, from the root
  * @returns {string} its interpreter
  */
 function withRequirements(prefix, names) {
   const python = join(prefix, 'bin/python');
-  const files = names.map((name) => join(root, 'scripts/export', name));
+  const files = names.map((name) => join(root, name));
   const pins = files.map((file) => readFileSync(file, 'utf8')).join('');
   const stamp = join(prefix, 'installed-requirements.txt');
-  if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== pins) {
+  if (!existsSync(stamp) || !readFileSync(stamp, 'utf8').startsWith(pins)) {
     console.log(`Installing Python packages into ${prefix}`);
     run(python, [
       '-m',
@@ -45,33 +45,37 @@ function basePython() {
   return found;
 }
 
-/** The interpreter of .venv, which has coremltools, ONNX Runtime, ruff and mypy. */
-export function lightPython() {
+/**
+ * The interpreter of .venv, which has coremltools, ONNX Runtime, ruff and mypy.
+ * @param {string[]} more requirements files
+ */
+export function lightPython(more = []) {
   const prefix = join(root, '.venv');
   if (!existsSync(join(prefix, 'bin/python')) || !existsSync(join(prefix, 'bin/pip'))) {
     run(basePython(), ['-m', 'venv', '--clear', prefix]);
   }
-  return withRequirements(prefix, ['requirements.txt', 'requirements-lint.txt']);
+  return withRequirements(prefix, ['scripts/export/requirements.txt', 'scripts/export/requirements-lint.txt', ...more]);
 }
 
 /** An interpreter with PyTorch, from conda-forge because PyPI's brings gigabytes of CUDA. */
 export function torchPython() {
   const packages = ['python=3.11', 'pip', 'pytorch-cpu=2.7.1', 'torchvision=0.24.0', 'numpy=2.2.6'];
   const prefix = condaEnvironment('pytorch-2.7.1', packages);
-  return withRequirements(prefix, ['requirements.txt', 'requirements-torch.txt']);
+  return withRequirements(prefix, ['scripts/export/requirements.txt', 'scripts/export/requirements-torch.txt']);
 }
 
 /**
  * Exports a model into models/NAME, unless it is already there.
  * @param {string} name one that scripts/export/__main__.py lists
- * @param {{ afresh?: boolean }} [options]
+ * @param {{ afresh?: boolean, args?: string[] }} [options] `args` are the exporter's own options
  * @returns {string} the folder
  */
-export function ensureModel(name, { afresh = false } = {}) {
+export function ensureModel(name, { afresh = false, args = [] } = {}) {
   const folder = join(root, 'models', name);
   if (afresh || !existsSync(folder)) {
     console.log(`Exporting ${name} into ${folder}`);
-    run(MODELS_WITHOUT_PYTORCH.includes(name) ? lightPython() : torchPython(), ['-m', 'scripts.export', name]);
+    const python = MODELS_WITHOUT_PYTORCH.includes(name) ? lightPython() : torchPython();
+    run(python, ['-m', 'scripts.export', name, ...args]);
   }
   return folder;
 }

@@ -2,10 +2,15 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
+export { relativeError } from './difference.js';
+
+/** @param {string[]} path */
 export const readJson = (...path) => JSON.parse(readFileSync(join(...path), 'utf8'));
 
+/** @param {string} folder */
 export function readCase(folder) {
   const { model, tolerance, inputs, outputs } = readJson(folder, 'case.json');
+  /** @param {Record<string, { dtype: string, shape: number[] }>} listing */
   const readTensors = (listing) =>
     Object.fromEntries(
       Object.entries(listing).map(([name, { dtype, shape }]) => {
@@ -14,10 +19,4 @@ export function readCase(folder) {
       }),
     );
   return { model: join(folder, model), tolerance, inputs: readTensors(inputs), outputs: readTensors(outputs) };
-}
-
-/** The largest difference, as a share of the largest expected magnitude. NaN if there is one. */
-export function relativeError(actual, expected) {
-  const largest = (measure) => expected.reduce((most, value, index) => Math.max(most, measure(value, index)), 0);
-  return largest((value, index) => Math.abs(value - actual[index])) / largest(Math.abs);
 }

@@ -6,15 +6,14 @@ namespace {
 /// In arithmetic operations of a CPU: some microseconds' worth, and half a millisecond's.
 constexpr double kLightStepCost = 1 << 18;
 constexpr double kCrossingCost = 2e7;
+/// Of a step that is bound by memory.
+constexpr double kElementCost = 16;
 
 enum class Side : uint8_t { Host, Device, Either };
 
 bool is_device_phase(int phase) { return phase % 2 == 1; }
 
-double cost_of(const Step& step) {
-  constexpr double kElementCost = 16;
-  return step.work + kElementCost * step.outputs[0].count();
-}
+double cost_of(const Step& step) { return step.work + kElementCost * step.outputs[0].count(); }
 
 bool touches_state(const StepGraph& graph, const Step& step) {
   bool found = false;
@@ -22,12 +21,14 @@ bool touches_state(const StepGraph& graph, const Step& step) {
   return found;
 }
 
-bool is_light(const Step& step) {
+bool is_light(const StepGraph& graph, const Step& step) {
   // Looking up rows where the indices are spares uploading the table.
   if (step.is<WeightRowsStep>()) {
     return true;
   }
-  return (step.is<MapStep>() || step.is<ReduceStep>() || step.is<GatherStep>()) && cost_of(step) < kLightStepCost;
+  // A buffer crosses whole, so a step that writes a little of a large one is not light.
+  return (step.is<MapStep>() || step.is<ReduceStep>() || step.is<GatherStep>()) &&
+         step.work + kElementCost * graph.buffers[step.outputs[0].buffer].count < kLightStepCost;
 }
 
 std::vector<int> earliest_phases(const StepGraph& graph, const std::vector<Side>& sides) {
@@ -78,7 +79,7 @@ void give_up_cheap_phases(const StepGraph& graph, bool keeps_one, std::vector<Si
 std::vector<bool> place_steps(StepGraph& graph, const std::vector<bool>& is_able, bool is_whole_function) {
   std::vector<Side> sides;
   for (const Step& step : graph.steps) {
-    const Side side = is_light(step) && !touches_state(graph, step) ? Side::Either : Side::Device;
+    const Side side = is_light(graph, step) && !touches_state(graph, step) ? Side::Either : Side::Device;
     sides.push_back(is_able[sides.size()] ? side : Side::Host);
   }
   if (is_whole_function && std::ranges::count(sides, Side::Device) == 0) {

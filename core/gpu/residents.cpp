@@ -1,5 +1,7 @@
 #include "gpu/residents.h"
 
+#include <utility>
+
 namespace milrun::gpu {
 
 int Residents::shader(const std::string& key) {

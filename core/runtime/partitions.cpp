@@ -1,5 +1,7 @@
 #include "runtime/partitions.h"
 
+#include <utility>
+
 namespace milrun {
 namespace {
 

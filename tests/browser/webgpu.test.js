@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { accumulator, dense, denseCase, scratchFolder } from '../support/models.js';
 import { serve } from '../support/server.js';
-import { dist, launchChromium } from './support.js';
+import { dist, ISOLATION, launchChromium } from './support.js';
 import { cases } from './webgpu/cases.js';
 import { Sketch } from './webgpu/mil.js';
 
@@ -15,7 +15,7 @@ write({ 'index.html': '<!doctype html><title>milrun</title>' }, '.');
 let browser, server, page;
 beforeAll(async () => {
   const helpers = fileURLToPath(new URL('webgpu', import.meta.url));
-  server = await serve({ '/milrun/': dist, '/webgpu/': helpers, '/': root });
+  server = await serve({ '/milrun/': dist, '/webgpu/': helpers, '/': root }, { headers: ISOLATION });
   browser = await launchChromium(SOFTWARE_ADAPTER);
   page = await browser.newPage();
   await page.goto(`${server.url}/index.html`);
@@ -68,6 +68,7 @@ describe('the GPU agrees with the CPU', () => {
     const result = await inWorker('compare', { url: `/case${seed}.mlmodelc`, inputs: sketch.inputs, ...options });
     expect(result.problems).toEqual([]);
     expect(result.steps).toContain(`webgpu ${entry.kernel}`);
+    expect(result.steps).not.toContain(`cpu ${entry.kernel}`);
     // Light steps before the first heavy one stay on the CPU.
     const others = result.steps.filter((step) => !/^(webgpu .*|cpu copy|cpu map)$/.test(step));
     expect(steps ? result.steps : others).toEqual(steps ?? []);

@@ -16,7 +16,7 @@ interface Download {
   bytes: number;
 }
 
-/** A browser copies each write to memory that it shares with its GPU process. */
+/** Each write is copied on its way, so a large weight goes in parts. */
 const MOST_WRITE_BYTES = 2 ** 26;
 
 function found<Item>(item: Item | undefined): Item {
@@ -106,7 +106,8 @@ export class GpuDevice {
     const { buffer } = found(this.#allocations.get(id));
     for (let done = 0; done < bytes; done += MOST_WRITE_BYTES) {
       const part = new Uint8Array(this.#memory.buffer, address + done, Math.min(bytes - done, MOST_WRITE_BYTES));
-      this.#device.queue.writeBuffer(buffer, offset + done, part);
+      // A copy, because Dawn's binding for Node crashes on shared memory.
+      this.#device.queue.writeBuffer(buffer, offset + done, part.slice());
     }
   }
 

@@ -24,7 +24,12 @@ function watchedGpu(limits = {}) {
         gpu.isOverLimit ||= (usage & GPUBufferUsage.STORAGE) !== 0 && size > claimed.maxStorageBufferBindingSize;
       });
       spy(device.queue, 'submit', () => gpu.submissions++);
-      spy(device.queue, 'writeBuffer', (_, _buffer, _offset, data) => (gpu.written += data.byteLength));
+      spy(device.queue, 'writeBuffer', (_, _buffer, _offset, data) => {
+        if (data.buffer instanceof SharedArrayBuffer) {
+          throw new TypeError('not every implementation takes shared memory');
+        }
+        gpu.written += data.byteLength;
+      });
       spy(device, 'createCommandEncoder', (encoder) =>
         spy(encoder, 'beginComputePass', (pass) =>
           spy(pass, 'dispatchWorkgroups', (_, _x, y) => (gpu.tallestGrid = Math.max(gpu.tallestGrid, y))),

@@ -13,6 +13,9 @@ constexpr double kTileCycles = 150;
 // Streaming a kept filter from memory, and a price on the memory that it holds.
 constexpr double kKeptCyclesPerByte = 0.2;
 constexpr int64_t kMostFilterBytes = 48 << 20;
+// A longer stride frames a signal for a spectrum, whose logarithm would show a loud frame's rounding errors in the
+// silent frames of the same tile.
+constexpr int kLongestStride = 16;
 
 std::vector<AxisTransform> axis_transforms(const WindowAxis& axis, bool may_use_fourier) {
   const int taps = ceil_div(axis.taps, axis.stride);
@@ -71,7 +74,8 @@ int64_t FastConvMethod::filter_bytes(const ConvShape& shape) const {
 std::vector<FastConvMethod> fast_conv_methods(const ConvShape& shape) {
   const auto& [depth, height, width] = shape.window.axes;
   const auto is_tileable = [](const WindowAxis& axis) {
-    return axis.stride <= axis.taps && (axis.stride == 1 || axis.dilation == 1) && axis.dilation <= axis.input;
+    return axis.stride <= std::min(axis.taps, kLongestStride) && (axis.stride == 1 || axis.dilation == 1) &&
+           axis.dilation <= axis.input;
   };
   const bool phases_are_adjacent = width.stride == 1 || shape.in_stride == shape.in_channels;
   const bool is_flat = depth.taps == 1 && depth.input == 1 && depth.output == 1 && depth.pad_before == 0;

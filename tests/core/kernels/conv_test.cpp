@@ -164,6 +164,18 @@ TEST(Conv, EveryFastMethodMatchesThePlainSumsOnThreads) {
   EXPECT_EQ(tiles.size(), 18U);
 }
 
+TEST(Conv, SilentFramesBesideLoudOnesStayExactlyZero) {
+  Dice dice(1);
+  const Tensor audio = dice.floats({1, 1, 32'000});
+  std::fill_n(audio.floats().begin(), 16'000, 0.0F);
+  TestModel model(join({"fp32[1, 1, 32000] x; fp32[1, 64, 997] y = conv(x=x, strides=[32], weight=",
+                        mil_value(dice.floats({64, 1, 128})), "); -> (y)"}));
+  const Tensor frames = model.run({{"x", audio}})[0];
+  for (int frame = 0; frame < 997; ++frame) {
+    ASSERT_EQ(element(frames, {0, 5, frame}) == 0, frame * 32 + 128 <= 16'000) << frame;
+  }
+}
+
 TEST(Conv, TheCostModelWeighsLengthAndMemory) {
   const auto choice = [](int length, int taps, int64_t kept_bytes) {
     ConvShape shape{.in_channels = 256, .out_channels = 256, .in_stride = 256};

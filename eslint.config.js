@@ -21,9 +21,9 @@ export default defineConfig(
   },
   {
     files: ['web/**/*.ts'],
-    ignores: ['web/node/**', 'web/cli/**'],
+    ignores: ['web/node/**', 'web/cli/**', 'web/**/node.ts'],
     rules: { 'no-restricted-imports': ['error', { patterns: ['node:*', '**/node/*'] }] },
   },
   { files: ['tests/**'], languageOptions: { globals: globals.jest } },
-  { files: ['tests/browser/**'], languageOptions: { globals: globals.browser } },
+  { files: ['tests/browser/**', 'tests/demos/**'], languageOptions: { globals: globals.browser } },
 );

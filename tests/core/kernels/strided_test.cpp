@@ -70,7 +70,7 @@ TEST(Strided, ThreadedSumsAndNormsMatchPlainSums) {
     for (const int axis : axes) {
       kept[axis] = 1;
     }
-    const double count = static_cast<double>(shape.product() / kept.product());
+    const double count = static_cast<double>(shape.product()) / static_cast<double>(kept.product());
     const Tensor means = plain_sums(x.tensor, kept, [&](const Dims& at) { return element(x.tensor, at) / count; });
     ASSERT_TRUE(computes(join({"reduce_mean(x=x, keep_dims=true, axes=", axes, ")"}), {x}, {means}, 1e-6));
 

@@ -1,4 +1,5 @@
 // Builds dist/: the wasm files, the bundled TypeScript and its declarations.
+import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { buildWasm } from './cmake.mjs';
@@ -16,18 +17,33 @@ const ENTRY_POINTS = {
   browser: 'web/browser/index.ts',
   'model-worker': 'web/browser/model-worker.ts',
   'pool-worker': 'web/browser/pool-worker.ts',
-  'audio-node': 'web/audio/node.ts',
-  audio: 'web/audio/browser.ts',
+  'audio-node': 'web/node/audio.ts',
+  audio: 'web/browser/audio.ts',
   'audio-worker': 'web/audio/dsp/worker.ts',
 };
 
 /**
+ * Tells this build's wasm files and glue from any other's.
  * @param {string} linked the folder of Emscripten's output
+ */
+function buildId(linked) {
+  const hash = createHash('sha256');
+  for (const name of ['plain.mjs', 'plain.wasm', 'relaxed.wasm']) {
+    hash.update(readFileSync(join(linked, name)));
+  }
+  return hash.digest('hex').slice(0, 12);
+}
+
+/**
+ * @param {string} linked
  * @returns {[string, Uint8Array][]}
  */
 function wasmFiles(linked) {
+  // A custom section, for web/engine/modules.ts. Both lengths fit one byte.
+  const [name, id] = [Buffer.from('milrun-build'), Buffer.from(buildId(linked))];
+  const section = Buffer.from([0, 1 + name.length + id.length, name.length, ...name, ...id]);
   return ['plain', 'relaxed'].flatMap((level) => {
-    const bytes = readFileSync(join(linked, `${level}.wasm`));
+    const bytes = Buffer.concat([readFileSync(join(linked, `${level}.wasm`)), section]);
     return /** @type {[string, Uint8Array][]} */ ([
       [`${level}-shared.wasm`, bytes],
       [`${level}.wasm`, unshareMemory(bytes)],
@@ -66,6 +82,7 @@ async function scriptFiles(linked) {
     alias: { 'milrun-glue': glue, 'milrun-audio-glue': join(linked, 'audio.mjs') },
     // The resampler imports "module" only in Node. package.json's `browser` field keeps bundlers from following it.
     external: ['node:*', 'module'],
+    define: { MILRUN_BUILD: JSON.stringify(buildId(linked)) },
     mainFields: ['module', 'main'],
     platform: 'neutral',
     target: 'es2022',

@@ -1,6 +1,6 @@
 import { parse } from 'node:path';
 import { SAMPLE_RATE } from '../audio/diarize/segmenter.js';
-import { createDiarizer, readAudio, toJson, toRttm } from '../audio/node.js';
+import { createDiarizer, readAudio, toJson, toRttm } from '../node/audio.js';
 import { countOption, parseCommandLine } from './command.js';
 import { checkOutputPath, writeOutput } from './output.js';
 import { withLoadProgress, withTaskProgress } from './progress.js';

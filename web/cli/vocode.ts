@@ -1,4 +1,4 @@
-import { createVocoder, PRESET_NAMES, readMelOrAudio, toWav } from '../audio/node.js';
+import { createVocoder, PRESET_NAMES, readMelOrAudio, toWav } from '../node/audio.js';
 import { isPresetName } from '../audio/vocode/presets.js';
 import { countOption, parseCommandLine, requiredOption, UsageError } from './command.js';
 import { checkOutputPath, writeOutput } from './output.js';

@@ -8,7 +8,7 @@ import { MEL_BANDS } from './presets.js';
 
 /** Returns its number of frames. Leading axes of size 1 are allowed. */
 export function checkMel(mel: Mel, name = 'the mel'): number {
-  const { data, shape } = (mel as Partial<Mel> | null | undefined) ?? {};
+  const { data, shape } = Object(mel) as Partial<Mel>;
   if (!data || !shape || typeName(data) !== 'Float32Array' || typeName(shape) !== 'Array') {
     throw invalidInput(`${name} must be { data: Float32Array, shape: [80, frames] }, but is ${describeValue(mel)}`);
   }

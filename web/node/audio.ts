@@ -2,12 +2,12 @@ import { createReadStream } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { setImmediate } from 'node:timers/promises';
-import { loadModel } from '../node/index.js';
-import { createApi } from './api.js';
-import { Workbench } from './dsp/workbench.js';
-import { bytesFile, fetchFile, type InputFile, reading } from './files/input-file.js';
+import { loadModel } from './index.js';
+import { createApi } from '../audio/api.js';
+import { Workbench } from '../audio/dsp/workbench.js';
+import { bytesFile, fetchFile, type InputFile, reading } from '../audio/files/input-file.js';
 
-export * from './public.js';
+export * from '../audio/public.js';
 
 function diskFile(name: string): Promise<InputFile> {
   return reading(name, async () => {

@@ -1,13 +1,13 @@
-import { loadModel } from '../browser/index.js';
-import { describeWorkerError, startAcrossOrigins } from '../browser/workers.js';
+import { loadModel } from './index.js';
+import { describeWorkerError, startAcrossOrigins } from './workers.js';
 import { MilrunError } from '../errors.js';
-import { createApi } from './api.js';
-import type { Channels } from './dsp/converter.js';
-import type { Processor } from './dsp/dsp.js';
-import type { Reply, Request } from './dsp/worker.js';
-import { fetchFile } from './files/input-file.js';
+import { createApi } from '../audio/api.js';
+import type { Channels } from '../audio/dsp/converter.js';
+import type { Processor } from '../audio/dsp/dsp.js';
+import type { Reply, Request } from '../audio/dsp/worker.js';
+import { fetchFile } from '../audio/files/input-file.js';
 
-export * from './public.js';
+export * from '../audio/public.js';
 
 /** A browser decodes only to a rate of the caller's choice, and does not tell the file's own. */
 const DEFAULT_DECODING_RATE = 48000;

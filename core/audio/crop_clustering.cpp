@@ -18,6 +18,7 @@ constexpr float kSameSpeakerLikeness = 0.7F;
 constexpr float kSameSlotBonus = 0.1F;
 constexpr float kDifferentSlotPenalty = 0.3F;
 constexpr float kChangeCost = 0.15F;
+constexpr float kDissentCost = 0.25F;
 /// The segmenter's votes about two groups have half their full effect when there are this many.
 constexpr float kVotesForHalfEffect = 10;
 
@@ -109,13 +110,18 @@ class Clustering {
     return std::max(sum / pairs, kUsualLikeness / 10);
   }
 
-  Groups with_evidence(std::vector<Members> members) const {
+  std::vector<int> group_of_each_crop(const std::vector<Members>& members) const {
     std::vector<int> group_of(count(), kNobody);
     for (int group = 0; group < std::ssize(members); ++group) {
       for (const int crop : members[group]) {
         group_of[crop] = group;
       }
     }
+    return group_of;
+  }
+
+  Groups with_evidence(std::vector<Members> members) const {
+    const std::vector<int> group_of = group_of_each_crop(members);
     Groups groups(std::move(members), embeddings_);
     const auto add = [&](int a, int b, const PairSums& pair) {
       if (group_of[a] != kNobody && group_of[b] != kNobody) {
@@ -181,9 +187,27 @@ class Clustering {
     return kept;
   }
 
+  /// [crops, speakers]: how far the segmenter denies that a crop is a speaker's, from 0 to 1.
+  Vector dissent(const std::vector<Members>& speakers) const {
+    const std::vector<int> speaker_of = group_of_each_crop(speakers);
+    Vector against(count() * speakers.size());
+    Vector votes(against.size(), kVotesForHalfEffect / 2);
+    for (const auto& [earlier, later, same, different] : links_) {
+      for (const auto& [crop, other] : {std::pair(earlier, later), std::pair(later, earlier)}) {
+        if (speaker_of[other] != kNobody) {
+          against[crop * speakers.size() + speaker_of[other]] += different;
+          votes[crop * speakers.size() + speaker_of[other]] += same + different;
+        }
+      }
+    }
+    std::ranges::transform(against, votes, against.begin(), std::divides());
+    return against;
+  }
+
   /// The best path of speakers through all the crops. Speakers that it never visits are gone.
   std::vector<Members> reassign(const std::vector<Members>& speakers) const {
     const std::vector<Vector> voices = directions(speakers, embeddings_);
+    const Vector denied = dissent(speakers);
     Vector change_costs(count());
     for (const auto& [earlier, later, same, different] : links_) {
       if (later == earlier + 1) {
@@ -199,8 +223,10 @@ class Clustering {
       const double after_change = totals[leaders[crop]] - change_costs[crop];
       const float trust = std::sqrt(static_cast<float>(crops_[crop].heard.size()) / kCropFrames) / voice_likeness_;
       for (size_t speaker = 0; speaker < voices.size(); ++speaker) {
-        changed[crop * voices.size() + speaker] = after_change > totals[speaker];
-        totals[speaker] = std::max(totals[speaker], after_change) + trust * dot(embeddings_[crop], voices[speaker]);
+        const size_t cell = crop * voices.size() + speaker;
+        const float score = trust * dot(embeddings_[crop], voices[speaker]) - kDissentCost * denied[cell];
+        changed[cell] = after_change > totals[speaker];
+        totals[speaker] = std::max(totals[speaker], after_change) + score;
       }
     }
     std::vector<Members> assigned(voices.size());

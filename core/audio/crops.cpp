@@ -15,11 +15,13 @@ constexpr int kLeastFrames = 15;
 /// Windows place the same change of speaker a few frames apart.
 constexpr int kChangeReach = 6;
 constexpr float kLeastShareForChange = 0.3F;
+constexpr float kLeastShareForPause = 0.15F;
 
-/// The frames at which enough windows hear one speaker give way to another.
-std::vector<int> speaker_changes(const Segmentation& segmentation) {
+/// The frames at which some windows hear a pause, or one speaker give way to another.
+std::vector<int> possible_changes(const Segmentation& segmentation) {
   std::vector<int> voters(segmentation.frames());
   std::vector<int> votes(segmentation.frames());
+  std::vector<int> pauses(segmentation.frames());
   for (int window = 0; window < segmentation.windows(); ++window) {
     const Span extent = segmentation.extent(window);
     unsigned last_slot = 0;
@@ -27,6 +29,7 @@ std::vector<int> speaker_changes(const Segmentation& segmentation) {
     for (int frame = extent.begin; frame < extent.end; ++frame) {
       ++voters[frame];
       const unsigned slots = segmentation.slots_at(window, frame);
+      pauses[frame] += slots == 0 ? 1 : 0;
       if (!std::has_single_bit(slots)) {
         continue;
       }
@@ -40,7 +43,9 @@ std::vector<int> speaker_changes(const Segmentation& segmentation) {
       last_frame = frame;
     }
   }
-  const auto agreed = [&](int frame) { return votes[frame] >= kLeastShareForChange * voters[frame]; };
+  const auto agreed = [&](int frame) {
+    return votes[frame] >= kLeastShareForChange * voters[frame] || pauses[frame] >= kLeastShareForPause * voters[frame];
+  };
   std::vector<int> changes;
   for (const Span span : spans_where(segmentation.frames(), agreed)) {
     changes.push_back(span.begin + span.size() / 2);
@@ -85,7 +90,7 @@ std::optional<int> slot_of(const Segmentation& segmentation, int window, Span sp
 }  // namespace
 
 std::vector<Crop> plan_crops(const Segmentation& segmentation) {
-  const std::vector<int> changes = speaker_changes(segmentation);
+  const std::vector<int> changes = possible_changes(segmentation);
   std::vector<Crop> crops;
   for (Span span : segmentation.spans_with(1, 1)) {
     for (auto at = std::ranges::upper_bound(changes, span.begin); at != changes.end() && *at < span.end; ++at) {

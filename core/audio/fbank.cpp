@@ -59,7 +59,7 @@ std::vector<float> fbank(std::span<const float> samples, FbankStyle style, int f
     for (int band = 0; band < kFbankBands; ++band) {
       const double level = std::log(std::max(filters.apply(band, power), kLeastEnergy));
       features[t * kFbankBands + band] = static_cast<float>(level);
-      sums[band] += level;
+      sums[band] += features[t * kFbankBands + band];
     }
   }
   const size_t computed = heard * kFbankBands;

@@ -1,11 +1,17 @@
-// npm run export -- NAME...
+// npm run export -- NAME... [--from HUB_NAME_OR_FOLDER] [--preset PRESET]
+import { parseArgs } from 'node:util';
 import { ensureModel, lightPython } from './lib/python.mjs';
 import { main, run } from './lib/shell.mjs';
 
 await main(() => {
   // Checks the names, and lists the known ones, before anything heavy is installed.
   run(lightPython(), ['-m', 'scripts.export', '--check', ...process.argv.slice(2)]);
-  for (const name of process.argv.slice(2)) {
-    ensureModel(name, { afresh: true });
+  const { values, positionals } = parseArgs({
+    options: { from: { type: 'string' }, preset: { type: 'string' }, help: { type: 'boolean', short: 'h' } },
+    allowPositionals: true,
+  });
+  const args = Object.entries(values).map(([option, value]) => `--${option}=${value}`);
+  for (const name of values.help ? [] : positionals) {
+    ensureModel(name, { afresh: true, args });
   }
 });

@@ -32,13 +32,13 @@ const func = (inputs, body, outputs, { name = 'main', attributes = '' } = {}) =>
 export const textModel = (...parts) => ({ 'model.mil': program(func(...parts)) });
 
 const SHAPES = 'tuple<string, dict<string, tensor<int32, [?]>>>';
-const rangedInput = (name, shape, ranges) =>
+export const rangedInput = (name, shape, ranges) =>
   `[FlexibleShapeInformation = tuple<${SHAPES}, tuple<string, dict<string, list<tensor<int32, [2]>, ?>>>>((` +
   `("DefaultShapes", {{"${name}", ${JSON.stringify(shape)}}}), ("RangeDims", {{"${name}", ${JSON.stringify(ranges)}}})))]`;
 
-const blob = (type, path) => `${type}(BLOBFILE(path = string("@model_path/${path}"), offset = uint64(64)))`;
+export const blob = (type, path) => `${type}(BLOBFILE(path = string("@model_path/${path}"), offset = uint64(64)))`;
 
-function weightFile(values) {
+export function weightFile(values) {
   const head = Buffer.alloc(128);
   head.writeUInt32LE(1, 0);
   head.writeUInt32LE(2, 4);
@@ -51,7 +51,7 @@ function weightFile(values) {
 
 const uint64 = (value) => Buffer.from(BigUint64Array.of(BigInt(value)).buffer);
 
-function coremldata(description, { kind = 502, stages } = {}) {
+export function coremldata(description, { kind = 502, stages } = {}) {
   const head = Buffer.alloc(0x1c);
   head.writeUInt32LE(kind);
   const encoded = encode(description);
@@ -67,8 +67,8 @@ function coremldata(description, { kind = 502, stages } = {}) {
   ]);
 }
 
-const feature = (name, type) => ({ 1: name, 3: type });
-const floatArray = (shape, extra) => ({ 5: { 1: shape, 2: 65568, ...extra } });
+export const feature = (name, type) => ({ 1: name, 3: type });
+export const floatArray = (shape, extra) => ({ 5: { 1: shape, 2: 65568, ...extra } });
 
 /** y = x W^T for 1 to 4096 rows of x, and z = relu(y). */
 export function dense(size, weightPath = 'weights/weight.bin') {

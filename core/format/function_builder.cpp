@@ -66,7 +66,7 @@ bool FunctionBuilder::is_argument(std::string_view op_type, std::string_view att
 
 void FunctionBuilder::bind(std::string_view name, ValueId id) {
   require(!name.empty(), "a value has no name");
-  Binding& binding = bindings_[name];
+  Binding& binding = bindings_[name_key(name)];
   require(binding.id < 0 || binding.depth < shadowed_.size(), "'", name, "' is defined twice");
   if (!shadowed_.empty()) {
     shadowed_.back().emplace_back(name, binding);
@@ -82,7 +82,7 @@ ValueId FunctionBuilder::define(Declaration declaration) {
 }
 
 ValueId FunctionBuilder::find(std::string_view name) const {
-  const auto found = bindings_.find(name);
+  const auto found = bindings_.find(name_key(name));
   require(found != bindings_.end() && found->second.id >= 0, "'", name, "' is used but not defined before");
   return found->second.id;
 }
@@ -125,7 +125,7 @@ void FunctionBuilder::open_block() {
 
 void FunctionBuilder::close_block() {
   for (const auto& [name, binding] : shadowed_.back()) {
-    bindings_[name] = binding;
+    bindings_[name_key(name)] = binding;
   }
   shadowed_.pop_back();
 }

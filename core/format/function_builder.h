@@ -1,8 +1,8 @@
 #pragma once
 
 #include <string_view>
-#include <unordered_map>
 
+#include "format/name_index.h"
 #include "ir/program.h"
 
 namespace milrun {
@@ -58,7 +58,7 @@ class FunctionBuilder {
 
   Function function_;
   int opset_;
-  std::unordered_map<std::string_view, Binding> bindings_;
+  NameMap<std::string_view, Binding> bindings_;
   /// For each open nested block, what its names meant before it.
   std::vector<std::vector<std::pair<std::string_view, Binding>>> shadowed_;
 };

@@ -90,7 +90,11 @@ class Joiner {
   }
 
   Function finish() {
+    NameIndex listed;
     for (const Feature& described : described_.outputs) {
+      if (!listed.add(described.name)) {
+        continue;  // each repeat would copy the feature, however large
+      }
       const int position = latest_.find(described.name);
       require(position >= 0, "no stage of the pipeline makes its output '", described.name, "'");
       const auto& [made, id] = features_[position];

@@ -127,6 +127,14 @@ TEST(Limits, ARunPausesAfterEachOpThatPlanningCarriesOut) {
   EXPECT_EQ(pauses, 5);
 }
 
+TEST(Limits, APipelineListsARepeatedOutputOnce) {
+  using namespace model_files;
+  const std::string stage = bytes_field(1, model("", relu_function(tensor_type(kFp32, {2}))));
+  const std::string description =
+      described_input("x", array_feature({2})) + described_output("y") + described_output("y");
+  EXPECT_EQ(read_protobuf(model(description, stage, 202)).functions[0].signature.outputs.size(), 1U);
+}
+
 TEST(Limits, RefusesWeightsThatShareTheirData) {
   using model_files::raw;
   const auto record = [](uint64_t data_offset) {

@@ -5,8 +5,10 @@
 #include <emscripten/bind.h>
 
 #include <new>
+#include <stdexcept>
 #include <type_traits>
 
+#include "allocation.h"
 #include "base/error.h"
 #include "instance.h"
 
@@ -19,6 +21,7 @@ constexpr double kFailed = -1;
 
 const char* error_code = "";
 std::string error_message;
+size_t bytes_needed = 0;  // when there was no memory for a message
 
 const char* code_of(ErrorKind kind) {
   static constexpr std::array kCodes{"invalid-model", "unsupported", "invalid-input", "out-of-memory"};
@@ -26,14 +29,21 @@ const char* code_of(ErrorKind kind) {
 }
 
 void record_current_exception() {
+  bytes_needed = 0;
   try {
     throw;
   } catch (const Error& error) {
     error_code = code_of(error.kind());
     error_message = error.what();
+  } catch (const AllocationFailure& failure) {
+    error_code = code_of(ErrorKind::OutOfMemory);
+    bytes_needed = failure.bytes;
   } catch (const std::bad_alloc&) {
     error_code = code_of(ErrorKind::OutOfMemory);
-    error_message.clear();
+    bytes_needed = PTRDIFF_MAX;  // at least: the size itself overflowed
+  } catch (const std::length_error&) {
+    error_code = code_of(ErrorKind::OutOfMemory);
+    bytes_needed = PTRDIFF_MAX;  // at least: a container holds no more
   } catch (const std::exception& error) {
     error_code = "internal";
     error_message = error.what();
@@ -43,7 +53,12 @@ void record_current_exception() {
 val last_error() {
   val error = val::object();
   error.set("code", val(error_code));
-  error.set("message", error_message.empty() ? val("out of memory") : val(error_message));
+  if (bytes_needed > 0) {
+    const val bytes = val(static_cast<double>(bytes_needed));
+    error.set("message", val("out of memory: ").call<val>("concat", bytes, val(" more bytes are needed")));
+  } else {
+    error.set("message", val(error_message));
+  }
   return error;
 }
 
@@ -87,6 +102,9 @@ EMSCRIPTEN_BINDINGS(milrun) {
       .function("readProtobuf", kGuarded<&Instance::read_protobuf>)
       .function("addFolder", kGuarded<&Instance::add_folder>)
       .function("readFolders", kGuarded<&Instance::read_folders>)
+      .function("readOutline", kGuarded<&Instance::read_outline>)
+      .function("inspection", kGuarded<&Instance::inspection>)
+      .function("beginWeights", kGuarded<&Instance::begin_weights>)
       .function("description", kGuarded<&Instance::description>)
       .function("weightBytes", kGuarded<&Instance::weight_bytes>)
       .function("nextRead", kGuarded<&Instance::next_read>)

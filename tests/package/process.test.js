@@ -99,6 +99,30 @@ test('memory past 2 GB is usable, and running out of it is an error that the mod
   expect(result.gigabytes).toBeGreaterThan(3);
 });
 
+test('running out of memory for something other than a tensor also tells the bytes needed', async () => {
+  const lister = write(
+    textModel(
+      'tensor<int32, [1]> count, int32 length',
+      `tensor<fp32, [?]> y = fill(shape = count, value = fp32(2));
+       list<fp32> items = make_list(init_length = length);
+       int32 n = list_length(ls = items);`,
+      'y, n',
+    ),
+  );
+  const body = `
+    const model = await loadModel(${JSON.stringify(lister)});
+    const kept = [];
+    try {
+      for (;;) kept.push(await model.run({ count: 2 ** 22, length: 2 ** 20 * (kept.length > 245) }, { keep: ['y'] }));
+    } catch ({ code, message }) {
+      result = { code, message };
+    }
+    result.after = [...(await model.run({ count: 1, length: 3 })).n.data];`;
+  const { code, message, after } = await inProcess('', body);
+  expect({ code, after }).toEqual({ code: 'out-of-memory', after: [3] });
+  expect(Number(/(\d+) more bytes are needed/.exec(message)[1])).toBeGreaterThan(2 ** 25);
+});
+
 test('disposed models give their memory back', async () => {
   const body = `
     for (let round = 0; round < 16; round++) {

@@ -85,6 +85,24 @@ val describe_metadata(const Metadata& metadata) {
   return result;
 }
 
+val describe_op(const OpCount& op) {
+  val result = val::object();
+  result.set("type", op.type);
+  result.set("count", op.count);
+  result.set("supported", op.supported);
+  return result;
+}
+
+val describe_weights(const WeightGroup& group) {
+  val result = val::object();
+  result.set("compression", group.compression);
+  result.set("dtype", public_name(group.dtype));
+  result.set("tensors", group.tensors);
+  result.set("elements", group.elements);
+  result.set("bytes", group.bytes);
+  return result;
+}
+
 }  // namespace
 
 val describe(const Program& program) {
@@ -92,6 +110,14 @@ val describe(const Program& program) {
   result.set("functions", array_of(program.functions, describe_function));
   result.set("defaultFunction", program.default_function);
   result.set("metadata", describe_metadata(program.metadata));
+  return result;
+}
+
+val describe(const Program& program, const Inspection& inspection) {
+  val result = describe(program);
+  result.set("opset", inspection.opset);
+  result.set("ops", array_of(inspection.ops, describe_op));
+  result.set("weights", array_of(inspection.weights, describe_weights));
   return result;
 }
 

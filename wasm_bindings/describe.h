@@ -6,11 +6,13 @@
 #include <vector>
 
 #include "ir/program.h"
+#include "runtime/inspection.h"
 #include "runtime/session.h"
 
 namespace milrun {
 
 emscripten::val describe(const Program& program);
+emscripten::val describe(const Program& program, const Inspection& inspection);
 emscripten::val describe(const std::vector<ProfileEntry>& profile);
 
 }  // namespace milrun

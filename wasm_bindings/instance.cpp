@@ -29,8 +29,13 @@ void Instance::read_folders() { accept(read_compiled_pipeline(std::exchange(fold
 
 void Instance::accept(Program program) {
   staged_.reset();
-  check_supported(program);
   program_ = std::move(program);
+}
+
+val Instance::inspection() const { return describe(program_, inspect(program_)); }
+
+void Instance::begin_weights() {
+  check_supported(program_);
   blob_reader_.emplace(program_.blobs);
 }
 

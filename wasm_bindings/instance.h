@@ -39,6 +39,12 @@ class Instance {
   /// whose folders must come next.
   int add_folder(const std::string& path, double text_bytes);
   void read_folders();
+  /// For a staged protobuf that read_protobuf has refused as unsupported.
+  void read_outline(const std::string& path) { accept(read_model_outline(path, staged())); }
+  /// Of the program that has been read, until prepare().
+  emscripten::val inspection() const;
+  /// Refuses a program that cannot run.
+  void begin_weights();
   emscripten::val description() const;
   double weight_bytes() const { return static_cast<double>(blob_reader_->total_bytes()); }
   /// The next ReadRequest, or undefined.

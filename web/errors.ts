@@ -36,6 +36,13 @@ export function invalidInput(message: string): MilrunError {
   return new MilrunError('invalid-input', message);
 }
 
+/** For the `catch` of an import that happens on demand. */
+export function ownCodeFailure(part: string): (cause: unknown) => never {
+  return (cause) => {
+    throw new MilrunError('source', `cannot load milrun's own ${part} code: ${messageOf(cause)}`, { cause });
+  };
+}
+
 export function disposedError(thing: string): MilrunError {
   return new MilrunError('disposed', `the ${thing} has been disposed`);
 }

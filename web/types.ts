@@ -41,6 +41,7 @@ export interface HubOptions {
 export interface SourceOptions {
   hub?: HubOptions;
   signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
 }
 
 export type Backend = 'cpu' | 'webgpu';
@@ -59,13 +60,12 @@ export interface LoadOptions extends SourceOptions {
   backend?: Backend;
   /** A WebGPU implementation, to use in place of `navigator.gpu`. Node needs one; a page cannot take one. */
   gpu?: WebGpu;
-  onProgress?: (progress: Progress) => void;
 }
 
 export interface Progress {
   /** First the weights are read; then they are prepared for running, with `loaded` equal to `total`. */
   phase: 'read' | 'prepare';
-  /** Bytes of weights, across all files. */
+  /** Bytes of weights, across all files; or of the zip, if one has to be downloaded. */
   loaded: number;
   total: number;
 }
@@ -125,7 +125,7 @@ export interface WeightGroup {
   readonly bytes: number;
 }
 
-/** What `inspectModel` finds. Where the program cannot be read at all, only `name` and `unsupported` are filled. */
+/** What `inspectModel` finds. Of another kind of model than an ML Program, it finds no ops or weights. */
 export interface Inspection {
   /** The model's path or URL. */
   readonly name: string;

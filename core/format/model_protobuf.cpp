@@ -66,6 +66,22 @@ Program read_model(std::string_view path, std::string_view message, BlobList& bl
 
 }  // namespace
 
+Program read_model_outline(std::string_view path, std::string_view bytes) {
+  Description description;
+  reading_file(path, [&] { description = read_description(bytes_in(bytes, kDescription)); });
+  if (description.functions.empty()) {
+    description.functions.push_back({"main", std::move(description.signature)});
+  }
+  Program program{.metadata = std::move(description.metadata)};
+  for (auto& [name, signature] : description.functions) {
+    if (name == description.default_function) {
+      program.default_function = static_cast<int>(program.functions.size());
+    }
+    program.functions.push_back({std::move(name), std::move(signature)});
+  }
+  return program;
+}
+
 Program read_model_protobuf(std::string_view path, std::string_view bytes) {
   Program program;
   BlobList blobs;

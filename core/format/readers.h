@@ -13,6 +13,9 @@ namespace milrun {
 /// Reads a .mlpackage's or bare .mlmodel's protobuf.
 Program read_model_protobuf(std::string_view path, std::string_view bytes);
 
+/// Reads only what such a protobuf, of any kind of model, says about itself: its functions have no bodies.
+Program read_model_outline(std::string_view path, std::string_view bytes);
+
 /// Reads a .mlmodelc's model.mil. `coremldata` holds its coremldata.bin, or is empty if there is none.
 Program read_compiled_model(std::string_view path, std::string_view mil_text, std::string_view coremldata);
 

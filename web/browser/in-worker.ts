@@ -1,19 +1,18 @@
 import type { Engine, EngineOptions } from '../engine/engine.js';
+import { inspectLocally } from '../engine/inspect.js';
 import { loadLocalEngine } from '../engine/load.js';
 import { type Platform, warnOfLostThread } from '../engine/platform.js';
 import { httpSource } from '../sources/http.js';
+import type { SourceSpec } from '../sources/spec.js';
+import type { Inspection, SourceOptions } from '../types.js';
+import { compile } from './compile.js';
+import { storage } from './storage.js';
 import { describeWorkerError, startPoolWorker } from './workers.js';
 
-const platform: Platform = {
-  async compile(wasm) {
-    const response = await fetch(wasm);
-    if (!response.ok) {
-      throw new Error(`the server answered ${response.status}`);
-    }
-    return response.headers.get('content-type') === 'application/wasm'
-      ? WebAssembly.compileStreaming(response)
-      : WebAssembly.compile(await response.arrayBuffer());
-  },
+export const platform: Platform = {
+  compile,
+  openLocation: (url) => httpSource(new URL(url)),
+  storage,
   startThread(start) {
     const worker = startPoolWorker();
     worker.onerror = (event) => {
@@ -35,6 +34,10 @@ const platform: Platform = {
 };
 
 /** Loads a model on the calling thread, which must be a worker's. */
-export function loadInWorker(url: string, options: EngineOptions): Promise<Engine> {
-  return loadLocalEngine(httpSource(new URL(url)), options, platform);
+export function loadInWorker(spec: SourceSpec, options: EngineOptions): Promise<Engine> {
+  return loadLocalEngine(spec, options, platform);
+}
+
+export function inspectInWorker(spec: SourceSpec, options: SourceOptions): Promise<Inspection> {
+  return inspectLocally(spec, options, platform);
 }

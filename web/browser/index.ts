@@ -1,22 +1,38 @@
 import { canShareMemory } from '../engine/wasm.js';
-import { createModel, parseUrl } from '../model/create.js';
-import type { LoadOptions, Model, ModelSource } from '../types.js';
-import { loadInWorker } from './in-worker.js';
-import { loadRemoteEngine } from './remote-engine.js';
+import { createModel, resolveSource } from '../model/create.js';
+import { parseUrl, type SourceSpec } from '../sources/spec.js';
+import type { Inspection, LoadOptions, Model, ModelSource, SourceOptions } from '../types.js';
+import { inspectInWorker, loadInWorker } from './in-worker.js';
+import { inspectRemotely, loadRemoteEngine } from './remote-engine.js';
 
 export * from '../public.js';
+export { clearCache } from './storage.js';
+
+const isOnPage = (): boolean => typeof document !== 'undefined';
+
+function withFullUrls(spec: SourceSpec): SourceSpec {
+  const complete = (url: string): string =>
+    parseUrl(url, ['http:', 'https:'], isOnPage() ? document.baseURI : self.location.href).href;
+  if (spec.kind === 'hub' && spec.options.endpoint !== undefined) {
+    return { ...spec, options: { ...spec.options, endpoint: complete(spec.options.endpoint) } };
+  }
+  return spec.kind === 'location' ? { ...spec, location: complete(spec.location) } : spec;
+}
 
 /** Loads a Core ML model that holds an ML Program. A page's model lives in a worker; a worker's lives in that worker. */
 export function loadModel(source: ModelSource, options?: LoadOptions): Promise<Model> {
-  return createModel(source, options, navigator.hardwareConcurrency, (location, engineOptions) => {
+  return createModel(source, options, navigator.hardwareConcurrency, (spec, engineOptions) => {
     if ((options?.threads ?? 1) > 1 && !canShareMemory()) {
       console.warn(
         'milrun: running on one thread. For more, serve the page with the headers ' +
           '"Cross-Origin-Opener-Policy: same-origin" and "Cross-Origin-Embedder-Policy: require-corp".',
       );
     }
-    const onPage = typeof document !== 'undefined';
-    const { href } = parseUrl(location, ['http:', 'https:'], onPage ? document.baseURI : self.location.href);
-    return (onPage ? loadRemoteEngine : loadInWorker)(href, engineOptions);
+    return (isOnPage() ? loadRemoteEngine : loadInWorker)(withFullUrls(spec), engineOptions);
   });
+}
+
+/** Describes a model without reading its weights, even one that cannot be loaded. */
+export async function inspectModel(source: ModelSource, options: SourceOptions = {}): Promise<Inspection> {
+  return (isOnPage() ? inspectRemotely : inspectInWorker)(withFullUrls(await resolveSource(source, options)), options);
 }

@@ -1,28 +1,46 @@
 // Holds one model for a page, so that loading and running never block the page's thread.
 import type { Engine } from '../engine/engine.js';
+import { inspectLocally } from '../engine/inspect.js';
+import { loadLocalEngine } from '../engine/load.js';
+import type { Platform } from '../engine/platform.js';
 import { messageOf, MilrunError } from '../errors.js';
-import { loadInWorker } from './in-worker.js';
-import { buffersIn, type Call, type FromWorker, type ToWorker } from './messages.js';
+import type { Progress } from '../types.js';
+import { platform as workerPlatform } from './in-worker.js';
+import { buffersIn, type Call, type Compiled, type FromWorker, type ToWorker } from './messages.js';
 
 let engine: Engine;
+let receiveModule: (compiled: Compiled) => void;
 const unanswered = new Map<number, AbortController>();
 
 function send(message: FromWorker): void {
   self.postMessage(message, { transfer: buffersIn(message) });
 }
 
+const platform: Platform = {
+  ...workerPlatform,
+  async compile({ href }) {
+    const compiled = await new Promise<Compiled>((resolve) => {
+      receiveModule = resolve;
+      send({ compile: href });
+    });
+    if ('failure' in compiled) {
+      throw new MilrunError('source', compiled.failure);
+    }
+    return compiled.module;
+  },
+};
+
+function onProgress(progress: Progress): void {
+  send({ progress });
+}
+
 async function perform(call: Call, signal: AbortSignal): Promise<unknown> {
   switch (call.method) {
     case 'load':
-      engine = await loadInWorker(call.url, {
-        threads: call.threads,
-        backend: call.backend,
-        signal,
-        onProgress: (progress) => {
-          send({ progress });
-        },
-      });
+      engine = await loadLocalEngine(call.spec, { threads: call.threads, backend: call.backend, signal, onProgress }, platform);
       return engine.info;
+    case 'inspect':
+      return inspectLocally(call.spec, { signal, onProgress }, platform);
     case 'run':
       return engine.run(call.request, signal);
     case 'createState':
@@ -49,7 +67,9 @@ async function answer(ticket: number, call: Call): Promise<void> {
 }
 
 self.onmessage = ({ data }: MessageEvent<ToWorker>) => {
-  if ('abort' in data) {
+  if (!('ticket' in data)) {
+    receiveModule(data);
+  } else if ('abort' in data) {
     unanswered.get(data.ticket)?.abort();
   } else {
     void answer(data.ticket, data.call);

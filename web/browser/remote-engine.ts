@@ -1,10 +1,15 @@
 // A page's side of model-worker.ts.
 import { copyRequest, type Engine, type EngineInfo, type EngineOptions } from '../engine/engine.js';
-import { disposedError, invalidInput, MilrunError } from '../errors.js';
+import { compileOnce } from '../engine/modules.js';
+import { disposedError, invalidInput, messageOf, MilrunError } from '../errors.js';
+import type { Contents } from '../sources/blobs.js';
+import type { SourceSpec } from '../sources/spec.js';
+import type { Inspection, SourceOptions } from '../types.js';
+import { compile } from './compile.js';
 import { buffersIn, type Call, type FromWorker, type ToWorker } from './messages.js';
 import { describeWorkerError, startModelWorker } from './workers.js';
 
-type Reply = Exclude<FromWorker, { progress: unknown }>;
+type Reply = Extract<FromWorker, { ticket: number }>;
 
 class Connection {
   readonly #worker = startModelWorker();
@@ -16,6 +21,8 @@ class Connection {
     this.#worker.onmessage = ({ data }: MessageEvent<FromWorker>) => {
       if ('progress' in data) {
         onProgress?.(data.progress);
+      } else if ('compile' in data) {
+        void this.#compile(new URL(data.compile));
       } else {
         this.#waiting.get(data.ticket)?.(data);
       }
@@ -59,12 +66,38 @@ class Connection {
     }
   }
 
+  async #compile(wasm: URL): Promise<void> {
+    try {
+      this.#send({ module: await compileOnce(wasm, compile) });
+    } catch (error) {
+      this.#send({ failure: messageOf(error) });
+    }
+  }
+
   #send(message: ToWorker): void {
     this.#worker.postMessage(message, buffersIn(message));
   }
 }
 
-export async function loadRemoteEngine(url: string, options: EngineOptions): Promise<Engine> {
+/** A Blob is shared with the worker, where posted bytes would be copied into its heap. */
+function forPosting(spec: SourceSpec): SourceSpec {
+  if (spec.kind !== 'files') {
+    return spec;
+  }
+  const asBlob = (contents: Contents): Blob => ('size' in contents ? contents : new Blob([contents as BlobPart]));
+  return { ...spec, files: new Map([...spec.files].map(([path, contents]) => [path, asBlob(contents)])) };
+}
+
+export async function inspectRemotely(spec: SourceSpec, { signal, onProgress }: SourceOptions): Promise<Inspection> {
+  const connection = new Connection(onProgress);
+  try {
+    return await connection.ask({ method: 'inspect', spec: forPosting(spec) }, signal);
+  } finally {
+    connection.close();
+  }
+}
+
+export async function loadRemoteEngine(spec: SourceSpec, options: EngineOptions): Promise<Engine> {
   const { threads, backend, signal, onProgress } = options;
   if (options.gpu) {
     throw invalidInput("a page's model runs in a worker, on that worker's navigator.gpu, so it takes no gpu option");
@@ -72,7 +105,7 @@ export async function loadRemoteEngine(url: string, options: EngineOptions): Pro
   const connection = new Connection(onProgress);
   let info: EngineInfo;
   try {
-    info = await connection.ask({ method: 'load', url, threads, backend }, signal);
+    info = await connection.ask({ method: 'load', spec: forPosting(spec), threads, backend }, signal);
   } catch (error) {
     connection.close();
     throw error;

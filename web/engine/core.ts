@@ -1,7 +1,7 @@
 // The typed face of wasm_bindings/instance.h, with its status returns turned back into exceptions.
 import { type ErrorCode, messageOf, MilrunError } from '../errors.js';
 import type { GpuDevice } from '../gpu/device.js';
-import type { ProfileEntry, Tensor } from '../types.js';
+import type { Inspection, ProfileEntry, Tensor } from '../types.js';
 import type { Description, NumberArray } from './engine.js';
 import type { Wasm } from './wasm.js';
 
@@ -20,6 +20,9 @@ interface Instance {
   readProtobuf(path: string): void;
   addFolder(path: string, textBytes: number): number;
   readFolders(): void;
+  readOutline(path: string): void;
+  inspection(): Description & Pick<Inspection, 'opset' | 'ops' | 'weights'>;
+  beginWeights(): void;
   description(): Description;
   weightBytes(): number;
   nextRead(): ReadRequest | undefined;

@@ -1,8 +1,9 @@
+import type { SourcePlatform } from '../sources/open.js';
 import type { PoolThreadStart } from './pool-thread.js';
 
 /** What differs between Node and a browser's worker. */
-export interface Platform {
-  compile(wasm: URL): Promise<WebAssembly.Module>;
+export interface Platform extends SourcePlatform {
+  compile: (wasm: URL) => Promise<WebAssembly.Module>;
   /** Starts a worker that calls servePool and then ends. It must not keep the program alive. */
   startThread(start: PoolThreadStart): void;
   /** Lets timers and messages in. */

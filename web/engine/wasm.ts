@@ -3,6 +3,7 @@ import createGlue from 'milrun-glue';
 import { relaxedSimd, simd } from 'wasm-feature-detect';
 import { messageOf, MilrunError } from '../errors.js';
 import type { Model } from '../types.js';
+import { compileOnce } from './modules.js';
 import type { Platform } from './platform.js';
 
 export interface Wasm {
@@ -19,7 +20,6 @@ const MOST_PAGES = 65536;
 /** A shared memory reserves its maximum at once, and phones refuse large ones. */
 const SHARED_MAXIMA = [MOST_PAGES, MOST_PAGES / 2, MOST_PAGES / 4];
 
-const modules = new Map<string, Promise<WebAssembly.Module>>();
 let simdLevel: Promise<Model['simd']> | undefined;
 
 /** Spelled out, because bundlers follow only literal URLs. */
@@ -56,18 +56,6 @@ function createMemory(): Pick<Wasm, 'memory' | 'shared'> {
   throw new MilrunError('out-of-memory', `cannot create a WebAssembly memory: ${messageOf(refusal)}`);
 }
 
-function compileOnce(url: URL, platform: Platform): Promise<WebAssembly.Module> {
-  let module = modules.get(url.href);
-  if (!module) {
-    module = platform.compile(url).catch((cause: unknown) => {
-      modules.delete(url.href);
-      throw new MilrunError('source', `cannot load milrun's own ${url.href}: ${messageOf(cause)}`, { cause });
-    });
-    modules.set(url.href, module);
-  }
-  return module;
-}
-
 /**
  * Only the garbage collector can free a wasm memory, and V8 does not count a shared one as a reason to run it. It does
  * count this buffer, which is never touched and so takes no real memory.
@@ -83,7 +71,7 @@ export function encourageCollection(droppedBytes: number): void {
 export async function instantiate(platform: Platform): Promise<Wasm> {
   const level = await (simdLevel ??= probeSimd());
   const { memory, shared } = createMemory();
-  const module = await compileOnce(wasmUrl(level, shared), platform);
+  const module = await compileOnce(wasmUrl(level, shared), platform.compile);
   const glue = await createGlue({
     wasmMemory: memory,
     instantiateWasm(imports, receive) {

@@ -1,14 +1,14 @@
 import { MilrunError } from '../errors.js';
 import { type FileReader, type ModelFiles, openInside } from '../sources/files.js';
+import type { SourceOptions } from '../types.js';
 import type { Core, ReadRequest } from './core.js';
-import type { EngineOptions } from './engine.js';
 
 /** Bytes between two looks at the signal, and between two progress reports. */
 const STEP_BYTES = 32 * 2 ** 20;
 const REPORT_BYTES = 2 ** 18;
 
 /** Serves the core's requests, reading each straight into its place in wasm memory. */
-export async function readWeights(core: Core, files: ModelFiles, options: EngineOptions): Promise<void> {
+export async function readWeights(core: Core, files: ModelFiles, options: SourceOptions): Promise<void> {
   const { signal, onProgress } = options;
   const total = core.call.weightBytes();
   let loaded = 0;
@@ -36,11 +36,13 @@ export async function readWeights(core: Core, files: ModelFiles, options: Engine
   try {
     for (let request = core.call.nextRead(); request; request = core.call.nextRead()) {
       if (current?.path !== request.file) {
+        await current?.reader.finish?.();
         await current?.reader.close();
         current = { path: request.file, reader: await openInside(files, request.file, signal) };
       }
       await fill(current.reader, request);
     }
+    await current?.reader.finish?.();
   } finally {
     await current?.reader.close();
   }

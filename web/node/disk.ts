@@ -1,20 +1,43 @@
 import { readSync } from 'node:fs';
-import { type FileHandle, open, stat } from 'node:fs/promises';
+import { type FileHandle, open, readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { messageOf, MilrunError } from '../errors.js';
 import { type FileReader, MissingFileError, type ModelFiles, type Source } from '../sources/files.js';
+import { findModel, isLitter, isMarker } from '../sources/search.js';
 
 /** Up to this size a read takes less time than a trip through Node's thread pool. */
 const SMALL_READ = 2 ** 18;
 /** Larger reads go out in pieces, so that several threads share the page faults of fresh memory. */
 const PIECE = 2 ** 22;
+/** Someone who names their home folder by mistake should not wait long to hear of it. */
+const MAX_SEARCHED_FOLDERS = 4096;
+const MAX_SEARCH_DEPTH = 8;
 
 export async function diskSource(path: string): Promise<Source> {
   const name = resolve(path);
   const found = await explained(name, () => stat(name));
   return found.isDirectory()
-    ? { name, folder: diskFolder(name) }
+    ? findModel(diskFolder(name), await listFiles(name))
     : { name, file: { folder: diskFolder(dirname(name)), name: basename(name) } };
+}
+
+/** Stops at each model's own folder, so naming a model costs one listing. Links are followed, as in the hub's cache. */
+async function listFiles(root: string): Promise<string[]> {
+  const files: string[] = [];
+  const folders = [''];
+  for (const folder of folders) {
+    const entries = await readdir(join(root, folder), { withFileTypes: true }).catch(() => []);
+    const isModel = entries.some(({ name }) => isMarker(name));
+    for (const entry of entries.filter(({ name }) => !isLitter(name))) {
+      const path = folder + entry.name;
+      files.push(path);
+      if (!isModel && folders.length < MAX_SEARCHED_FOLDERS && path.split('/').length <= MAX_SEARCH_DEPTH) {
+        const target = entry.isSymbolicLink() ? await stat(join(root, path)).catch(() => entry) : entry;
+        folders.push(...(target.isDirectory() ? [`${path}/`] : []));
+      }
+    }
+  }
+  return files;
 }
 
 function diskFolder(folder: string): ModelFiles {
@@ -22,7 +45,7 @@ function diskFolder(folder: string): ModelFiles {
   return { locate, open: (path) => openFile(locate(path)) };
 }
 
-async function openFile(path: string): Promise<FileReader> {
+export async function openFile(path: string): Promise<FileReader> {
   // Before opening it, which on a named pipe would wait for ever.
   const found = await explained(path, () => stat(path));
   if (!found.isFile()) {
@@ -32,6 +55,7 @@ async function openFile(path: string): Promise<FileReader> {
   const file = await explained(path, () => open(path));
   return {
     size,
+    seekable: true,
     read: (offset, into) =>
       explained(path, async () => (offset < size ? readAt(file, offset, into.subarray(0, size - offset)) : 0)),
     close: () => file.close(),

@@ -3,16 +3,19 @@ import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
+import { inspectLocally } from '../engine/inspect.js';
 import { loadLocalEngine } from '../engine/load.js';
 import { type Platform, warnOfLostThread } from '../engine/platform.js';
 import { messageOf } from '../errors.js';
-import { createModel, parseUrl } from '../model/create.js';
-import type { Source } from '../sources/files.js';
+import { createModel, resolveSource } from '../model/create.js';
 import { httpSource } from '../sources/http.js';
-import type { LoadOptions, Model, ModelSource } from '../types.js';
+import { DEFAULT_ENDPOINT, parseUrl, type SourceSpec } from '../sources/spec.js';
+import type { Inspection, LoadOptions, Model, ModelSource, SourceOptions } from '../types.js';
 import { diskSource } from './disk.js';
+import { setting, storage } from './storage.js';
 
 export * from '../public.js';
+export { clearCache } from './storage.js';
 
 const platform: Platform = {
   compile: async (wasm) => WebAssembly.compile(await readFile(wasm)),
@@ -25,19 +28,36 @@ const platform: Platform = {
     worker.unref();
   },
   yieldToEventLoop: () => setImmediate(),
+  openLocation(location) {
+    if (!/^[a-z][a-z\d+.-]+:\/\//i.test(location)) {
+      return diskSource(location);
+    }
+    const url = parseUrl(location, ['file:', 'http:', 'https:']);
+    return url.protocol === 'file:' ? diskSource(fileURLToPath(url)) : httpSource(url);
+  },
+  storage,
 };
 
-async function openSource(source: string): Promise<Source> {
-  if (!/^[a-z][a-z\d+.-]+:\/\//i.test(source)) {
-    return diskSource(source);
+function withHubSettings(spec: SourceSpec): SourceSpec {
+  if (spec.kind !== 'hub') {
+    return spec;
   }
-  const url = parseUrl(source, ['file:', 'http:', 'https:']);
-  return url.protocol === 'file:' ? diskSource(fileURLToPath(url)) : httpSource(url);
+  const { options } = spec;
+  const usualEndpoint = setting('HF_ENDPOINT') ?? DEFAULT_ENDPOINT;
+  const { endpoint = usualEndpoint, offline = /^(1|true|yes|on)$/i.test(setting('HF_HUB_OFFLINE') ?? '') } = options;
+  // The environment's token is for the environment's hub.
+  const token = options.token ?? (endpoint === usualEndpoint ? setting('HF_TOKEN') : undefined);
+  return { ...spec, options: { ...options, endpoint, offline, token } };
 }
 
 /** Loads a Core ML model that holds an ML Program. */
 export function loadModel(source: ModelSource, options?: LoadOptions): Promise<Model> {
-  return createModel(source, options, availableParallelism(), async (location, engineOptions) =>
-    loadLocalEngine(await openSource(location), engineOptions, platform),
+  return createModel(source, options, availableParallelism(), (spec, engineOptions) =>
+    loadLocalEngine(withHubSettings(spec), engineOptions, platform),
   );
+}
+
+/** Describes a model without reading its weights, even one that cannot be loaded. */
+export async function inspectModel(source: ModelSource, options: SourceOptions = {}): Promise<Inspection> {
+  return inspectLocally(withHubSettings(await resolveSource(source, options)), options, platform);
 }

@@ -1,7 +1,7 @@
 // Tells from its contents what kind of model a source holds.
 import { MilrunError } from '../errors.js';
-import { MissingFileError, type ModelFiles, type Source } from './files.js';
-import { headText, readGenuine } from './impostors.js';
+import { type FileReader, MissingFileError, type ModelFiles, readRange, readWhole, type Source } from './files.js';
+import { checkGenuine, headText, readGenuine } from './impostors.js';
 
 interface File {
   files: ModelFiles;
@@ -16,43 +16,80 @@ export interface Container extends File {
 
 type Opener = (file: File, signal: AbortSignal | undefined) => Container | Promise<Container>;
 
+/** Of an archive with entries, and of an empty one. */
+const ZIP_STARTS = ['PK\x03\x04', 'PK\x05\x06'];
+
 /** The files that mark a folder as a model, with the ending that makes each worth trying first. */
 const MARKERS: readonly { path: string; ending?: string; open: Opener }[] = [
   { path: 'model.mil', ending: '.mlmodelc', open: openCompiled },
   { path: 'Manifest.json', ending: '.mlpackage', open: openPackage },
-  { path: 'model.espresso.net', open: refuseNeuralNetwork },
   { path: 'coremldata.bin', open: openCompiled },
+  { path: 'model.espresso.net', open: refuseNeuralNetwork },
 ];
 
-export async function openContainer(source: Source, signal?: AbortSignal): Promise<Container> {
-  const { folder, file } = source;
-  const candidates = [
-    ...(folder ? MARKERS.map((marker) => ({ ...marker, files: folder })) : []),
-    ...(file ? [{ files: file.folder, path: file.name, ending: '.mlmodel', open: openLoneFile }] : []),
-  ];
-  const isLikely = ({ ending }: { ending?: string }): number => Number(!!ending && source.name.endsWith(ending));
-  candidates.sort((a, b) => isLikely(b) - isLikely(a));
+/** Takes over the reader of a file that has turned out to be a zip archive. */
+export type ZipOpener = (reader: FileReader, location: string) => Promise<Container>;
+
+/** Finds its file or rejects. What it resolves to goes on from there, and a failure of that is final. */
+type Attempt = () => Promise<() => Container | Promise<Container>>;
+
+export async function openContainer(source: Source, openZip: ZipOpener, signal?: AbortSignal): Promise<Container> {
+  const { name, folder, file } = source;
+  const candidates: { isLikely: boolean; attempt: Attempt }[] = [];
+  for (const { path, ending, open } of MARKERS) {
+    if (folder) {
+      const attempt: Attempt = async () => {
+        const bytes = await readGenuine(folder, path, signal);
+        return () => open({ files: folder, path, bytes }, signal);
+      };
+      candidates.push({ isLikely: !!ending && name.endsWith(ending), attempt });
+    }
+  }
+  if (file) {
+    const attempt: Attempt = () => findLoneFile(file.folder, file.name, openZip, signal);
+    candidates.push({ isLikely: /\.(mlmodel|zip)$/i.test(name), attempt });
+  }
+  candidates.sort((a, b) => Number(b.isLikely) - Number(a.isLikely));
 
   const failures: MilrunError[] = [];
-  for (const { files, path, open } of candidates) {
-    const bytes = await readGenuine(files, path, signal).catch((error: unknown) => {
+  for (const { attempt } of candidates) {
+    const proceed = await attempt().catch((error: unknown) => {
       if (!(error instanceof MilrunError)) {
         throw error;
       }
       failures.push(error);
     });
-    if (bytes) {
-      return open({ files, path, bytes }, signal);
+    if (proceed) {
+      return proceed();
     }
   }
   throw (
     failures.find((failure) => !(failure instanceof MissingFileError)) ??
     new MilrunError(
       'source',
-      `found no Core ML model at ${source.name}: a .mlmodelc holds model.mil and a .mlpackage holds Manifest.json, ` +
+      `found no Core ML model at ${name}: a .mlmodelc holds model.mil and a .mlpackage holds Manifest.json, ` +
         `but ${failures[0]?.message ?? 'nothing is there'}`,
     )
   );
+}
+
+async function findLoneFile(
+  files: ModelFiles,
+  path: string,
+  openZip: ZipOpener,
+  signal: AbortSignal | undefined,
+): ReturnType<Attempt> {
+  const location = files.locate(path);
+  const reader = await files.open(path, signal);
+  const head = await readRange(reader, 0, 4).catch(async (error: unknown) => {
+    await reader.close();
+    throw error;
+  });
+  if (ZIP_STARTS.includes(headText(head))) {
+    return () => openZip(reader, location);
+  }
+  const bytes = checkGenuine(await readWhole(reader, location), location);
+  return () => openLoneFile({ files, path, bytes }, signal);
 }
 
 function openCompiled(file: File): Container {
@@ -81,10 +118,6 @@ async function openPackage({ files, path, bytes }: File, signal: AbortSignal | u
 
 function openLoneFile(file: File, signal: AbortSignal | undefined): Container | Promise<Container> {
   const head = headText(file.bytes);
-  if (head.startsWith('PK\x03\x04')) {
-    const message = `${file.files.locate(file.path)} is a zip archive: unpack it and load the folder inside`;
-    throw new MilrunError('unsupported', message);
-  }
   if (/^program\s*\(/.test(head)) {
     return openCompiled(file);
   }

@@ -6,11 +6,15 @@ const MAX_WHOLE_BYTES = 2 ** 30;
 export interface FileReader {
   /** In bytes, if it is known before reading. */
   readonly size?: number;
+  /** Offsets may come in any order at no cost, and `size` is known. */
+  readonly seekable?: boolean;
   /**
    * Fills the start of `into` from `offset`, and returns how many bytes that was: 0 only at the end of the file.
    * Ascending offsets are cheapest.
    */
   read(offset: number, into: Uint8Array): Promise<number>;
+  /** After the last read: rejects if the file as a whole turns out to be damaged. */
+  finish?(): Promise<void>;
   /** May be called twice. */
   close(): Promise<void>;
 }
@@ -27,6 +31,27 @@ export interface Source {
   name: string;
   folder?: ModelFiles;
   file?: { folder: ModelFiles; name: string };
+  /** Called once the whole model has been read from it. */
+  remember?: () => Promise<void>;
+}
+
+/** Files whose names are all known: those of a zip, of a hub folder, or that the user picked. */
+export function listedFiles<Entry>(
+  name: string,
+  entries: Pick<ReadonlyMap<string, Entry>, 'get'>,
+  open: (entry: Entry, location: string, signal: AbortSignal | undefined) => FileReader | Promise<FileReader>,
+): ModelFiles {
+  const locate = (path: string): string => (name === '' ? path : `${name}/${path}`);
+  return {
+    locate,
+    async open(path, signal) {
+      const entry = entries.get(path);
+      if (entry === undefined) {
+        throw new MissingFileError(locate(path));
+      }
+      return open(entry, locate(path), signal);
+    },
+  };
 }
 
 export class MissingFileError extends MilrunError {
@@ -44,15 +69,24 @@ export function openInside(files: ModelFiles, path: string, signal?: AbortSignal
   return files.open(path, signal);
 }
 
-/** Any file but a weight file. */
-export async function readWhole(files: ModelFiles, path: string, signal?: AbortSignal): Promise<Uint8Array> {
-  const reader = await openInside(files, path, signal);
+/** Fewer bytes only at the end of the file. */
+export async function readRange(reader: FileReader, offset: number, length: number): Promise<Uint8Array> {
+  const bytes = new Uint8Array(length);
+  let filled = 0;
+  for (let count = -1; count !== 0 && filled < length; filled += count) {
+    count = await reader.read(offset + filled, bytes.subarray(filled));
+  }
+  return bytes.subarray(0, filled);
+}
+
+/** Any file but a weight file. Closes the reader. */
+export async function readWhole(reader: FileReader, location: string): Promise<Uint8Array> {
   try {
     let bytes = new Uint8Array(0);
     let length = 0;
     for (;;) {
       if (Math.max(length, reader.size ?? 0) > MAX_WHOLE_BYTES) {
-        throw new MilrunError('unsupported', `${files.locate(path)} is larger than the limit of 1 GiB`);
+        throw new MilrunError('unsupported', `${location} is larger than the limit of 1 GiB`);
       }
       if (length === bytes.length) {
         // One byte more than expected, to meet the end of the file without growing again.

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/program.h"
+
+namespace milrun {
+
+struct OpCount {
+  std::string type;
+  int count = 0;
+  bool supported = true;
+};
+
+/// Constants that are stored in the same way.
+struct WeightGroup {
+  std::string compression;
+  DType dtype = DType::Float32;  // of the decoded elements
+  int tensors = 0;
+  double elements = 0;
+  double bytes = 0;  // as stored, with palettes, scales and masks
+};
+
+struct Inspection {
+  int opset = 0;
+  std::vector<OpCount> ops;
+  std::vector<WeightGroup> weights;
+};
+
+/// Takes a program as a reader gives it. Its blobs need not have been read, and its ops need not be known.
+Inspection inspect(const Program& program);
+
+}  // namespace milrun

@@ -1,0 +1,37 @@
+import type { SourceSpec } from '../sources/spec.js';
+import type { Inspection, SourceOptions } from '../types.js';
+import { Core, CoreError } from './core.js';
+import { readProgram, withModelFiles } from './load.js';
+import type { Platform } from './platform.js';
+
+/** Reads a model's program, but not its weights, on the calling thread. */
+export function inspectLocally(spec: SourceSpec, options: SourceOptions, platform: Platform): Promise<Inspection> {
+  return withModelFiles(spec, options, platform, async ({ name, container }, wasm) => {
+    const core = new Core(wasm, 1);
+    const unsupported: string[] = [];
+    let isRead = false;
+    try {
+      await readProgram(core, container, options.signal);
+      isRead = true;
+      core.call.beginWeights();
+    } catch (error) {
+      if (!(error instanceof CoreError) || error.code !== 'unsupported') {
+        throw error;
+      }
+      unsupported.push(error.message);
+    }
+    if (!isRead && container.format === 'protobuf') {
+      core.stage(container.bytes);
+      core.call.readOutline(container.path);
+    }
+    const { defaultFunction, ops, weights, ...rest } = core.call.inspection();
+    return {
+      name,
+      ...rest,
+      function: rest.functions[defaultFunction]?.name ?? '',
+      ops: ops.toSorted((a, b) => b.count - a.count || (a.type < b.type ? -1 : 1)),
+      weights: weights.toSorted((a, b) => b.bytes - a.bytes),
+      unsupported,
+    };
+  });
+}

@@ -1,0 +1,70 @@
+// A model on the Hugging Face hub. All its files come from one commit, and only those that are read are downloaded.
+import { MilrunError } from '../../errors.js';
+import type { HubOptions } from '../../types.js';
+import { type FileReader, listedFiles, type Source } from '../files.js';
+import { chunksOfResponse } from '../http.js';
+import { findModel, folderOf, sourceAt } from '../search.js';
+import type { Storage } from '../storage.js';
+import { type Chunks, openStream } from '../stream.js';
+import { formatAddress, parseAddress } from './address.js';
+import { HubCache, verified } from './cache.js';
+import { COMMIT, HubClient, type HubFile, type Listing, Refusal } from './client.js';
+
+/** How long a cached model waits to hear of a newer commit. */
+const PATIENCE_MS = 10_000;
+
+export async function hubSource(
+  text: string,
+  options: HubOptions,
+  storage: Storage,
+  signal: AbortSignal | undefined,
+): Promise<Source> {
+  const address = parseAddress(text);
+  const client = new HubClient(address, options);
+  const name = formatAddress(address);
+  const cache = options.cache === false ? undefined : new HubCache(storage, `${client.endpoint} ${name}`);
+  const requireOnline = (location: string): void => {
+    if (options.offline) {
+      throw new MilrunError('source', `${location} is not in the cache, and the hub is set to offline`);
+    }
+  };
+
+  const cached = await cache?.readListing();
+  if (!cached) {
+    requireOnline(name);
+  }
+  const isFinal = options.offline === true || COMMIT.test(address.revision);
+  const listing = !cached ? await client.list(signal) : isFinal ? cached : await refresh(client, cached, signal);
+
+  async function open(file: HubFile, location: string, readSignal: AbortSignal | undefined): Promise<FileReader> {
+    async function* download(): Chunks {
+      requireOnline(location);
+      const response = await client.download(listing.commit, file.path, location, readSignal);
+      const chunks = verified(chunksOfResponse(response, location, readSignal), file, location);
+      yield* cache?.keepingFile(chunks, file) ?? chunks;
+    }
+    return (await cache?.openFile(file)) ?? openStream(location, download, { size: file.size, checked: true });
+  }
+
+  const isFile = listing.files.some(({ path }) => path === address.path);
+  const prefix = isFile ? folderOf(address.path) : address.path && `${address.path}/`;
+  const inside = listing.files.filter(({ path }) => path.startsWith(prefix));
+  const entries = new Map(inside.map((file) => [file.path.slice(prefix.length), file]));
+  const files = listedFiles(formatAddress({ ...address, path: prefix.slice(0, -1) }), entries, open);
+  const source = isFile ? sourceAt(files, address.path.slice(prefix.length)) : findModel(files, entries.keys());
+  // Until a new commit has loaded whole, the cache keeps pointing at the one that did.
+  return { ...source, remember: async () => (cached?.commit === listing.commit ? undefined : cache?.writeListing(listing)) };
+}
+
+async function refresh(client: HubClient, cached: Listing, signal: AbortSignal | undefined): Promise<Listing> {
+  const patience = AbortSignal.timeout(PATIENCE_MS);
+  try {
+    return await client.list(signal ? AbortSignal.any([signal, patience]) : patience);
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (error instanceof Refusal) {
+      throw error;
+    }
+    return cached;
+  }
+}

@@ -1,0 +1,58 @@
+// Finds the one model among the files of a folder, a zip or a hub repository.
+import { MilrunError } from '../errors.js';
+import type { ModelFiles, Source } from './files.js';
+
+const MOST_NAMED = 20;
+const MARKER = /(^|\/)(model\.mil|coremldata\.bin|model\.espresso\.net|Manifest\.json)$/;
+/** What Finder, Git and npm leave beside a model. */
+const LITTER = /(^|\/)(__MACOSX|\.git|node_modules|\._[^/]*)(\/|$)/;
+
+export const isMarker = (path: string): boolean => MARKER.test(path);
+export const isLitter = (path: string): boolean => LITTER.test(path);
+
+/** With its last slash, so that the top folder is "". */
+export function folderOf(path: string): string {
+  return path.slice(0, path.lastIndexOf('/') + 1);
+}
+
+/** The folder, or else the file, at `path` among `files`. */
+export function sourceAt(files: ModelFiles, path: string): Source {
+  const prefix = folderOf(path);
+  const folder: ModelFiles = {
+    locate: (inner) => files.locate(prefix + inner),
+    open: (inner, signal) => files.open(prefix + inner, signal),
+  };
+  const name = files.locate(path).replace(/[\\/]$/, '') || 'the picked files';
+  return prefix === path ? { name, folder } : { name, file: { folder, name: path.slice(prefix.length) } };
+}
+
+/** Folders end in a slash. Zips count only where there is nothing else. */
+function listModels(paths: readonly string[]): string[] {
+  const marked = new Set(paths.filter(isMarker).map(folderOf));
+  const loose = paths.filter((path) => /\.mlmodel$/i.test(path));
+  const models: string[] = [];
+  // Sorted, a folder comes just before all that it holds: a pipeline's stages, a package's .mlmodel.
+  let outer: string | undefined;
+  for (const path of [...marked, ...loose].sort()) {
+    if (outer === undefined || !path.startsWith(outer)) {
+      models.push(path);
+      outer = marked.has(path) ? path : undefined;
+    }
+  }
+  return models.length > 0 ? models : paths.filter((path) => /\.zip$/i.test(path)).sort();
+}
+
+/** Where there is no model, gives the top folder, whose opening will say so. */
+export function findModel(files: ModelFiles, paths: Iterable<string>): Source {
+  const top = sourceAt(files, '');
+  const models = listModels([...paths].filter((path) => !isLitter(path)));
+  if (models.length > 1) {
+    const names = models.slice(0, MOST_NAMED).map((path) => path.replace(/\/$/, ''));
+    const rest = models.length > MOST_NAMED ? ` and ${models.length - MOST_NAMED} more` : '';
+    throw new MilrunError(
+      'source',
+      `found ${models.length} models in ${top.name}, so choose one of them: ${names.join(', ')}${rest}`,
+    );
+  }
+  return models[0] === undefined ? top : sourceAt(files, models[0]);
+}

@@ -1,0 +1,62 @@
+// What the caller named, in a form that can be posted to a worker.
+import { invalidInput, MilrunError } from '../errors.js';
+import { describeValue, typeName } from '../model/names.js';
+import type { HubOptions } from '../types.js';
+import type { Contents } from './blobs.js';
+import { gatherFiles } from './picked.js';
+
+export type SourceSpec =
+  | { kind: 'location'; location: string }
+  | { kind: 'hub'; address: string; options: HubOptions }
+  | { kind: 'files'; files: Map<string, Contents> };
+
+export const DEFAULT_ENDPOINT = 'https://huggingface.co';
+/** What the address bar shows on a model's page at the hub. */
+const HUB_PAGE = /^https:\/\/huggingface\.co\/([\w.-]+\/[\w.-]+)(?:\/(?:tree|blob)\/([^?#]+)|\/?)(?:[?#].*)?$/;
+const HUB_OPTION_TYPES = { endpoint: 'string', token: 'string', cache: 'boolean', offline: 'boolean' };
+
+export function decodeName(name: string): string {
+  try {
+    return decodeURIComponent(name);
+  } catch {
+    return name;
+  }
+}
+
+function checkedHubOptions(options: HubOptions | undefined): HubOptions {
+  const { endpoint, token, cache, offline } = options ?? {};
+  const known = { endpoint, token, cache, offline };
+  for (const [key, type] of Object.entries(HUB_OPTION_TYPES)) {
+    if (!['undefined', type].includes(typeof known[key as keyof HubOptions])) {
+      throw invalidInput(`hub.${key} must be a ${type}`);
+    }
+  }
+  return known;
+}
+
+export async function toSpec(source: unknown, hub: HubOptions | undefined): Promise<SourceSpec> {
+  if (source === '') {
+    throw invalidInput('the source is an empty string');
+  }
+  if (typeof source !== 'string' && typeName(source) !== 'URL') {
+    return { kind: 'files', files: await gatherFiles(source) };
+  }
+  const [, repo, rest = 'main'] = HUB_PAGE.exec(String(source)) ?? [];
+  const location = repo === undefined ? String(source) : `hf:${repo}@${decodeName(rest)}`;
+  return location.startsWith('hf:')
+    ? { kind: 'hub', address: location, options: checkedHubOptions(hub) }
+    : { kind: 'location', location };
+}
+
+export function parseUrl(text: string, protocols: readonly string[], base?: string): URL {
+  let url: URL;
+  try {
+    url = new URL(text, base);
+  } catch {
+    throw invalidInput(`${describeValue(text)} is not a valid URL`);
+  }
+  if (!protocols.includes(url.protocol)) {
+    throw new MilrunError('unsupported', `cannot load from a ${url.protocol} URL, only from ${protocols.join(' ')}`);
+  }
+  return url;
+}

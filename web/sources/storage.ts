@@ -1,0 +1,20 @@
+// Where a platform puts what it downloads.
+import type { FileReader } from './files.js';
+import type { Chunks } from './stream.js';
+
+/** Nothing that was written can be opened until `commit` has resolved. */
+export interface CacheWriter {
+  write(chunk: Uint8Array): Promise<void>;
+  commit(): Promise<void>;
+  /** Does nothing after a commit. */
+  discard(): Promise<void>;
+}
+
+/** Keys are made of letters, digits and hyphens. */
+export interface Storage {
+  /** Holds a download outside the heap until the reader, which is seekable, is closed. */
+  spool(chunks: Chunks, location: string): Promise<FileReader>;
+  /** Rejects if there is no such entry. */
+  openCached(key: string): Promise<FileReader>;
+  createCached(key: string): Promise<CacheWriter>;
+}

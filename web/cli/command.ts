@@ -9,6 +9,9 @@ export interface Command {
   run(args: string[], signal: AbortSignal): Promise<void>;
 }
 
+export const MODEL_HELP =
+  'MODEL is the path or URL of a .mlmodelc, .mlpackage, .mlmodel or zip, or hf:owner/repo[@revision]/path.';
+
 /** The command line itself is wrong. Exits with 2, where any other failure exits with 1. */
 export class UsageError extends Error {}
 

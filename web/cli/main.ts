@@ -2,20 +2,25 @@
 import { readFile } from 'node:fs/promises';
 import { messageOf } from '../errors.js';
 import { type Command, UsageError } from './command.js';
+import { printable } from './text.js';
 
 const EXIT = { success: 0, failure: 1, usage: 2, interrupted: 130 };
 
 /** A command's code loads only when it is used. */
 const COMMANDS = new Map<string, { summary: string; load: () => Promise<Command> }>([
+  ['inspect', { summary: "Show a model's inputs, outputs, ops and weights", load: () => import('./inspect.js') }],
+  ['run', { summary: 'Run a model on .npy files or random values', load: () => import('./run.js') }],
+  ['bench', { summary: 'Time a model', load: () => import('./bench.js') }],
   ['diarize', { summary: 'Find who speaks when in a recording', load: () => import('./diarize.js') }],
   ['vocode', { summary: 'Turn a mel spectrogram into speech', load: () => import('./vocode.js') }],
+  ['clear-cache', { summary: 'Remove the models downloaded from the hub', load: () => import('./clear-cache.js') }],
 ]);
 
 const HELP = `Usage: milrun COMMAND [OPTIONS]
 
 Runs Apple Core ML models.
 
-${[...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(10)}${summary}`).join('\n')}
+${[...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(13)}${summary}`).join('\n')}
 
 "milrun COMMAND --help" describes a command, and "milrun --version" prints the version.`;
 
@@ -39,7 +44,7 @@ async function runCommand(name: string, command: Command, args: string[]): Promi
     if (interruption.signal.aborted) {
       return EXIT.interrupted;
     }
-    console.error(`milrun ${name}: ${messageOf(error)}`);
+    console.error(`milrun ${name}: ${printable(messageOf(error).replaceAll('\n', ' '))}`);
     if (error instanceof UsageError) {
       console.error(command.help.split('\n', 1)[0]);
       return EXIT.usage;

@@ -3,7 +3,7 @@ import { access, constants, realpath, rename, rm, stat, writeFile } from 'node:f
 import { dirname, join } from 'node:path';
 import { messageOf } from '../errors.js';
 
-function cannotWrite(path: string, cause: unknown): Error {
+export function cannotWrite(path: string, cause: unknown): Error {
   return new Error(`cannot write ${path}: ${messageOf(cause)}`, { cause });
 }
 

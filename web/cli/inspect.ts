@@ -1,0 +1,81 @@
+import { inspectModel } from '../node/index.js';
+import type { Feature, Inspection, ModelFunction } from '../types.js';
+import { MODEL_HELP, parseCommandLine } from './command.js';
+import { withLoadProgress } from './progress.js';
+import { formatBytes, formatCount, formatShape, printJson, printTable } from './text.js';
+
+export const help = `Usage: milrun inspect MODEL [--json]
+
+Prints a model's metadata, inputs and outputs, ops, weights and anything unsupported, without reading its weights.
+${MODEL_HELP}
+
+  --json    all of it, with every label and listed shape, as JSON`;
+
+const MOST_LISTED = 8;
+
+export async function run(args: string[], signal: AbortSignal): Promise<void> {
+  const { operand, values } = parseCommandLine(args, 'MODEL', { json: { type: 'boolean' } });
+  const inspection = await withLoadProgress((onProgress) => inspectModel(operand, { signal, onProgress }));
+  (values.json ? printJson : printInspection)(inspection);
+}
+
+function some(items: readonly (string | number)[]): string {
+  const rest = items.length > MOST_LISTED ? ` and ${items.length - MOST_LISTED} more` : '';
+  return items.slice(0, MOST_LISTED).join(', ') + rest;
+}
+
+function featureRow(feature: Feature): string[] {
+  const { name, kind, dtype, shape, ranges, shapes, color, optional, defaultValue = 0, description } = feature;
+  const spans = ranges?.map(({ min, max }) => (min === max ? min : `${min}..${max === Infinity ? '' : max}`));
+  const notes = [
+    kind !== 'array' && `${color ?? ''} ${kind}`.trim(),
+    spans && `takes ${formatShape(spans)}`,
+    shapes && `takes ${some(shapes.map(formatShape))}`,
+    optional && `optional, ${defaultValue} if left out`,
+    description,
+  ];
+  return [name, dtype, formatShape(shape), notes.filter(Boolean).join('; ')];
+}
+
+function printFunction({ inputs, outputs, states, labels }: ModelFunction, owner: string): void {
+  printTable(`Inputs${owner}`, inputs.map(featureRow));
+  printTable(`Outputs${owner}`, outputs.map(featureRow));
+  printTable(`States${owner}`, states.map(featureRow));
+  printTable(`Labels${owner}`, labels.length > 0 ? [[some(labels)]] : []);
+}
+
+function printInspection(inspection: Inspection): void {
+  const { name, metadata, functions, opset, ops, weights, unsupported } = inspection;
+  const { userDefined, ...standard } = metadata;
+  const facts = [
+    ['source', name],
+    ['opset', opset > 0 ? `iOS ${opset}` : ''],
+    ...Object.entries(standard),
+    ...Object.entries(userDefined),
+  ];
+  printTable(
+    'Model',
+    facts.filter(([, value]) => value !== ''),
+  );
+  for (const each of functions) {
+    const owner = ` of ${each.name}${each.name === inspection.function ? ' (the default)' : ''}`;
+    printFunction(each, functions.length > 1 ? owner : '');
+  }
+  printTable(
+    `Ops (${ops.reduce((sum, { count }) => sum + count, 0)})`,
+    ops.map(({ type, count, supported }) => [type, String(count), supported ? '' : 'unsupported']),
+  );
+  printTable(
+    `Weights (${formatBytes(weights.reduce((sum, { bytes }) => sum + bytes, 0))})`,
+    weights.map(({ compression, dtype, tensors, elements, bytes }) => [
+      compression === 'none' ? dtype : `${dtype}, ${compression}`,
+      formatBytes(bytes),
+      formatCount(elements, 'value'),
+      formatCount(tensors, 'tensor'),
+    ]),
+  );
+  printTable(
+    'Unsupported',
+    unsupported.map((reason) => [reason]),
+  );
+}

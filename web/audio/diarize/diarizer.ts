@@ -15,7 +15,7 @@ const MOST_SPEAKERS = 1000;
 
 /** The part of a call's progress that each stage fills, after the time that it usually takes. */
 type Schedule = Partial<Record<Api.TaskProgress['stage'], readonly [from: number, to: number]>>;
-const WHOLE_PIPELINE: Schedule = { decode: [0, 0.02], segment: [0.02, 0.55], embed: [0.55, 0.99], cluster: [0.99, 1] };
+const WHOLE_PIPELINE: Schedule = { decode: [0, 0.02], segment: [0.02, 0.65], embed: [0.65, 0.99], cluster: [0.99, 1] };
 const SEGMENTER_ALONE: Schedule = { decode: [0, 0.04], segment: [0.04, 1] };
 
 function reporter(schedule: Schedule, stage: keyof Schedule, { onProgress }: Api.TaskOptions): Job['report'] {

@@ -50,7 +50,7 @@ function combine(parts: Progress[]): Progress {
 
 function explain(cause: MilrunError, role: Role, isDefault: boolean): MilrunError {
   const message = isDefault
-    ? `cannot load the default ${role}, ${DEFAULT_MODELS[role]}: ${cause.message}. To use local models, name them ` +
+    ? `cannot load the default ${role}: ${cause.message}. To use local models, name them ` +
       'with --segmenter and --embedder, or with the segmenter and embedder options'
     : `cannot load the ${role}: ${cause.message}`;
   return new MilrunError(cause.code, message, { cause });

@@ -38,7 +38,7 @@ export class Converter {
     try {
       channels = bytes ? decoder.decode(bytes) : (decoder.flush?.() ?? NOTHING);
     } catch (error) {
-      throw invalidInput(messageOf(error));
+      throw invalidInput(`it is damaged, or of a kind that is not supported (${messageOf(error)})`);
     }
     return this.convert(channels, rate, !bytes);
   }

@@ -26,9 +26,18 @@ export class Dsp {
     ...args: Parameters<Operations[Name]>
   ): Promise<Awaited<ReturnType<Operations[Name]>>> {
     this.signal?.throwIfAborted();
-    const result = await (this.#processor ??= this.start()).perform(method, args);
-    this.signal?.throwIfAborted();
-    return result as Awaited<ReturnType<Operations[Name]>>;
+    let stopWaiting = (): void => undefined;
+    try {
+      const result = await new Promise((resolve, reject) => {
+        stopWaiting = resolve.bind(undefined, undefined);
+        this.signal?.addEventListener('abort', stopWaiting);
+        (this.#processor ??= this.start()).perform(method, args).then(resolve, reject);
+      });
+      this.signal?.throwIfAborted();
+      return result as Awaited<ReturnType<Operations[Name]>>;
+    } finally {
+      this.signal?.removeEventListener('abort', stopWaiting);
+    }
   }
 
   close(): void {

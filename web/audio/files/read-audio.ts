@@ -14,6 +14,8 @@ const HEAD_BYTES = 4096;
 const COMPRESSED_CODECS: readonly string[] = ['flac', 'mp3', 'opus', 'oga'] satisfies Codec[];
 /** Either is some seconds of audio. */
 const BLOCK_BYTES = { wav: 1 << 20, compressed: 1 << 16 };
+/** Room for a cover picture. A decoder that has lost its way only hoards more bytes, ever more slowly. */
+const MOST_BYTES_WITHOUT_AUDIO = 20 << 20;
 const KNOWN_FORMATS = 'WAV, FLAC, MP3, Ogg Opus or Ogg Vorbis';
 
 /** The part of a file that its decoder gets. */
@@ -22,7 +24,9 @@ interface Stream {
   header?: Uint8Array;
   start: number;
   end: number;
+  /** What the header says, where it can be relied on. */
   sampleRate?: number;
+  seconds?: number;
 }
 
 export async function readAudioFile(platform: Platform, file: InputFile, options: ReadAudioOptions): Promise<Audio> {
@@ -62,27 +66,42 @@ async function findStream(file: InputFile): Promise<Stream | string> {
   const { default: audioType, skipId3 } = await import('audio-type');
   // A tag with a picture is longer than the head.
   const start = skipId3(head);
-  const type = audioType(await file.read(start, start + HEAD_BYTES)) ?? (start > 0 ? 'mp3' : undefined);
+  const body = await file.read(start, start + HEAD_BYTES);
+  const type = audioType(body) ?? (start > 0 ? 'mp3' : undefined);
   if (type !== undefined && COMPRESSED_CODECS.includes(type)) {
-    return { codec: type as Codec, start, end: file.size };
+    return { codec: type as Codec, start, end: file.size, seconds: flacSeconds(body) };
   }
   return type === undefined
     ? 'it is not in a known audio format'
     : `its format, ${type.toUpperCase()}, is not supported`;
 }
 
+/** From STREAMINFO, which has 20 bits of rate and 36 of length. The length is 0 if the encoder did not know it. */
+function flacSeconds(head: Uint8Array<ArrayBuffer>): number | undefined {
+  if (head.length < 26 || String.fromCharCode(...head.subarray(0, 4)) !== 'fLaC') {
+    return undefined;
+  }
+  const fields = new DataView(head.buffer).getBigUint64(18);
+  return Number(BigInt.asUintN(36, fields)) / Number(fields >> 44n);
+}
+
 async function decodeStream(
   dsp: Dsp,
   file: InputFile,
-  { codec, header, start, end, sampleRate: declaredRate }: Stream,
+  { codec, header, start, end, sampleRate: declaredRate, seconds = 0 }: Stream,
   rate: number | undefined,
   report: (fraction: number) => void,
 ): Promise<Audio> {
   const buffer = new SampleBuffer();
+  let bytesWithoutAudio = 0;
   const take = async (bytes: Uint8Array | undefined, fraction: number): Promise<number> => {
     const { samples, sampleRate } = await dsp.call('decode', codec, bytes, rate);
     if (findNotFinite(samples) >= 0) {
       throw invalidInput('it holds samples that are NaN or infinite');
+    }
+    bytesWithoutAudio = samples.length > 0 ? 0 : bytesWithoutAudio + (bytes?.length ?? 0);
+    if (bytesWithoutAudio > MOST_BYTES_WITHOUT_AUDIO) {
+      throw invalidInput(`it is damaged: ${bytesWithoutAudio} bytes in a row hold no audio`);
     }
     buffer.append(samples, fraction);
     report(fraction);
@@ -100,6 +119,10 @@ async function decodeStream(
   const samples = buffer.finish();
   if (samples.length === 0 && declaredRate === undefined) {
     throw invalidInput(`it starts like ${codec === 'oga' ? 'Ogg' : codec.toUpperCase()}, but no audio in it decodes`);
+  }
+  if (samples.length + 1 < seconds * sampleRate) {
+    const decoded = (samples.length / sampleRate).toFixed(2);
+    throw invalidInput(`it is damaged or cut short: only ${decoded} s of its ${seconds.toFixed(2)} s decode`);
   }
   return { samples, sampleRate: sampleRate || checkSampleRate(declaredRate ?? 0) };
 }

@@ -56,13 +56,22 @@ export async function locateWavData(
       format = await file.read(start, start + size);
     } else if (id === 'data' && format) {
       const fields = new DataView(format.buffer);
-      if (fields.getUint16(2, true) === 0 || fields.getUint16(12, true) === 0) {
-        throw invalidInput('its header gives no channels or no size of a sample');
-      }
+      checkBlockSize(fields);
       const end = UNKNOWN_SIZES.includes(size) ? file.size : Math.min(start + size, file.size);
       return { header: headerOf([...format], 0), start, end, sampleRate: fields.getUint32(4, true) };
     }
     at = start + size + (size % 2);
   }
   throw invalidInput('its WAV header is damaged or cut short');
+}
+
+/** The decoder trusts these sizes when it allocates. */
+function checkBlockSize(format: DataView): void {
+  const field = (at: number): number => (at + 2 <= format.byteLength ? format.getUint16(at, true) : 0);
+  const [channels, blockBytes, bits] = [field(2), field(12), field(14)];
+  // An extension starts with the samples in a block or with the bits in a sample. Each takes at least a bit.
+  const extension = field(16) > 0 ? field(18) : 0;
+  if (channels === 0 || channels * Math.max(8, bits, extension) > 8 * blockBytes) {
+    throw invalidInput(`its header is damaged: it gives ${channels} channels in blocks of ${blockBytes} bytes`);
+  }
 }

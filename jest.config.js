@@ -5,4 +5,7 @@ const project = (name) => ({
   transform: {},
 });
 
-export default { projects: [project('package'), project('browser'), project('models')], testTimeout: 120_000 };
+export default {
+  projects: [project('package'), project('browser'), project('demos'), project('install'), project('models')],
+  testTimeout: 120_000,
+};

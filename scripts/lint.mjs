@@ -16,7 +16,7 @@ const stages = {
   async types() {
     // The demos and examples import the package by its name.
     await buildPackage();
-    for (const project of ['web', 'scripts']) {
+    for (const project of ['web', 'scripts', 'demos']) {
       runNodeTool('typescript/bin/tsc', ['--project', project, '--noEmit']);
     }
   },

@@ -2,9 +2,9 @@
 import { join } from 'node:path';
 import { buildNativeTests, buildWasm } from './lib/cmake.mjs';
 import { buildPackage } from './lib/package.mjs';
-import { runNodeTool } from './lib/packages.mjs';
+import { ensureNodeModules, runNodeTool } from './lib/packages.mjs';
 import { main, run, runStages } from './lib/shell.mjs';
-import { currentNode, ensureChromium } from './lib/toolchain.mjs';
+import { currentNode, ensureChromium, ensureFirefox } from './lib/toolchain.mjs';
 
 const BRIEF = '--gtest_brief=1';
 
@@ -47,8 +47,17 @@ const stages = {
     process.env.CHROMIUM = ensureChromium();
     await jest('browser', args);
   },
+  async demos(args) {
+    process.env.CHROMIUM = ensureChromium();
+    await jest('demos', args);
+  },
+  async install(args) {
+    ensureNodeModules('tests/install');
+    Object.assign(process.env, { CURRENT_NODE: currentNode(), CHROMIUM: ensureChromium(), FIREFOX: ensureFirefox() });
+    await jest('install', args);
+  },
   // One file at a time, since both may export the same model.
   models: (args) => jest('models', ['--runInBand', ...args]),
 };
 
-await main(() => runStages(stages, ['native', 'wasm', 'package', 'browser']));
+await main(() => runStages(stages, ['native', 'wasm', 'package', 'browser', 'demos', 'install']));

@@ -1,0 +1,109 @@
+import type { Progress } from 'milrun';
+import { button } from './controls.js';
+import { fill, h } from './dom.js';
+import { formatBytes } from './format.js';
+import { describeTimeLeft, TimeLeft } from './time-left.js';
+
+export interface Task {
+  readonly signal: AbortSignal;
+  /** Starts a part of the job that has a progress bar of its own. */
+  readonly step: (label: string) => void;
+  readonly report: (fraction: number, label?: string) => void;
+  /** For the `onProgress` option of whatever loads a model. */
+  readonly reportLoading: (progress: Progress) => void;
+}
+
+const REFRESH_MS = 500;
+
+/** Runs a page's jobs one at a time, and shows their progress and their errors. */
+export class Status {
+  readonly #label = h('strong', { role: 'status' });
+  readonly #detail = h('span', 'muted');
+  readonly #bar = h('progress', { ariaLabel: 'Progress' });
+  readonly #busy = h(
+    'div',
+    { className: 'card busy', hidden: true },
+    h('p', '', this.#label, this.#detail),
+    this.#bar,
+    button('Cancel', this.cancel.bind(this)),
+  );
+  readonly #message = h('div', 'contents');
+  readonly element = h('div', 'contents', this.#busy, this.#message);
+
+  #controller = new AbortController();
+  #queue = Promise.resolve();
+  #again: (() => void) | undefined;
+
+  /** Stops the job in hand, and starts this one when that has let go of its model. */
+  run(job: (task: Task) => Promise<void>): void {
+    this.#controller.abort();
+    const { signal } = (this.#controller = new AbortController());
+    this.#again = this.run.bind(this, job);
+    fill(this.#message, []);
+    this.#queue = this.#queue.then(() => (signal.aborted ? undefined : this.#perform(job, signal)));
+  }
+
+  cancel(): void {
+    this.#controller.abort();
+    this.#busy.hidden = true;
+    const again = this.#again && button('Start again', this.#again);
+    fill(this.#message, [h('div', { className: 'notice', role: 'status' }, h('p', '', 'Cancelled.'), again)]);
+    again?.focus();
+  }
+
+  fail(error: unknown, again?: () => void): void {
+    const message = error instanceof Error ? error.message : String(error);
+    const text = h('p', '', h('strong', '', 'That did not work: '), message);
+    const notice = h('div', { className: 'notice error', role: 'alert' }, text, again && button('Try again', again));
+    fill(this.#message, [notice]);
+    notice.scrollIntoView({ block: 'nearest' });
+  }
+
+  async #perform(job: (task: Task) => Promise<void>, signal: AbortSignal): Promise<void> {
+    let timeLeft = new TimeLeft();
+    let amount = '';
+    const refresh = (): void => {
+      const left = describeTimeLeft(timeLeft.seconds(performance.now()));
+      this.#detail.textContent = [amount, left].filter(Boolean).join(' · ');
+    };
+    const step = (label: string): void => {
+      [timeLeft, amount] = [new TimeLeft(), ''];
+      this.#label.textContent = label;
+      this.#bar.removeAttribute('value');
+      refresh();
+    };
+    const show = (fraction: number, inWords: string): void => {
+      timeLeft.update(fraction, performance.now());
+      amount = inWords;
+      this.#bar.value = fraction;
+      refresh();
+    };
+    const report = (fraction: number, label?: string): void => {
+      if (label && label !== this.#label.textContent) {
+        this.#label.textContent = label;
+      }
+      show(fraction, `${Math.floor(100 * fraction)}%`);
+    };
+    const reportLoading = ({ phase, loaded, total }: Progress): void => {
+      if (phase === 'prepare') {
+        step('Preparing the weights');
+      } else if (total > 0) {
+        show(loaded / total, `${formatBytes(loaded)} of ${formatBytes(total)}`);
+      }
+    };
+
+    const timer = setInterval(refresh, REFRESH_MS);
+    step('Starting');
+    this.#busy.hidden = false;
+    try {
+      await job({ signal, step, report, reportLoading });
+    } catch (error) {
+      if (!signal.aborted) {
+        this.fail(error, this.#again);
+      }
+    } finally {
+      clearInterval(timer);
+      this.#busy.hidden = true;
+    }
+  }
+}

@@ -1,0 +1,197 @@
+import { parseNpy } from 'milrun';
+import { toWav } from 'milrun/audio';
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+import sharp from 'sharp';
+import { npyFile, voices } from '../support/audio.js';
+import {
+  accumulator,
+  classifier,
+  coremldata,
+  dense,
+  denseCase,
+  feature,
+  floatArray,
+  imageDoubler,
+  rangedInput,
+  scratchFolder,
+  textModel,
+} from '../support/models.js';
+import {
+  button,
+  coloursIn,
+  download,
+  drop,
+  errorText,
+  expectToFitAPhone,
+  MARKUP,
+  pick,
+  region,
+  useDemos,
+} from './support.js';
+
+const { root, write } = scratchFolder();
+const relu = (shape, attributes) =>
+  textModel(`tensor<fp32, [${shape}]> x`, `tensor<fp32, [${shape}]> y = relu(x = x);`, 'y', { attributes });
+const MODELS = {
+  dense: dense(64),
+  accumulator: accumulator(),
+  classifier: classifier(['cat', MARKUP]),
+  doubler: imageDoubler('bgr'),
+  planes: relu('1, 3, 1, 2'),
+  samples: relu(
+    '1, ?',
+    rangedInput(
+      'x',
+      [1, 100],
+      [
+        [1, 1],
+        [100, 100_000],
+      ],
+    ),
+  ),
+  unknown: textModel('tensor<fp32, [2]> x', 'tensor<fp32, [2]> y = teleport(x = x);', 'y'),
+  [MARKUP]: {
+    ...relu('2'),
+    'coremldata.bin': coremldata({
+      1: { ...feature('x', floatArray([2])), 2: MARKUP },
+      10: feature('y', floatArray([2])),
+      100: { 1: MARKUP, 100: { 1: MARKUP, 2: MARKUP } },
+    }),
+  },
+};
+for (const [name, files] of Object.entries(MODELS)) {
+  write(files, `models/${name}.mlmodelc`);
+}
+const { inputs, y } = denseCase(64, 3);
+const pixels = sharp(Buffer.of(255, 51, 0, 0, 102, 20), { raw: { width: 2, height: 1, channels: 3 } });
+const sound = voices(0.5, [[0, 0, 1]]);
+write(
+  {
+    'x.npy': npyFile(Float64Array.from(inputs.x.data), '<f8', '(3, 64)'),
+    'p.npy': npyFile(Float32Array.of(0.25, 0.75), '<f4', '(2,)'),
+    'picture.png': await pixels.png().toBuffer(),
+    'sound.wav': toWav(sound),
+  },
+  'files',
+);
+const file = (name) => join(root, 'files', name);
+const open = useDemos(root);
+
+async function choose(page, name) {
+  await page.getByRole('combobox', { name: 'Model' }).selectOption(`${name}.mlmodelc`);
+  await region(page, `${name}.mlmodelc`).waitFor();
+  return page;
+}
+
+async function run(page, fileName) {
+  if (fileName) {
+    await pick(page, button(page, 'Use a file'), file(fileName));
+    await region(page, 'Run it').getByText(fileName).waitFor({ state: 'attached' });
+  }
+  await button(page, 'Run').click();
+  await page.locator('.busy').waitFor({ state: 'hidden' });
+}
+
+async function outputOf(page, name) {
+  const { bytes } = await download(page, '.npy', page.getByRole('group', { name: `Output ${name}` }));
+  const { data, shape } = parseNpy(bytes, name);
+  return { data: Array.from(data), shape };
+}
+
+test('leads from the index to each demo', async () => {
+  const page = await open('index.html');
+  await expectToFitAPhone(page);
+  for (const name of ['Diarize', 'Vocode', 'Inspect']) {
+    await page.getByRole('main').getByRole('link', { name }).click();
+    await page.locator('.workspace').waitFor();
+    expect(await page.locator('[aria-current]').textContent()).toBe(name);
+    await page.getByRole('link', { name: 'milrun' }).click();
+  }
+});
+
+test('describes a dropped model, and runs it on random values and a .npy, on both backends', async () => {
+  const page = await open('inspect.html');
+  await drop(page, [write(dense(64), 'Mein Modell ü')]);
+  expect(await region(page, 'Mein Modell ü').innerText()).toMatch(/16.4 kB.*Input\s+x\s+float32\s+1…4096 × 64/s);
+  expect(await region(page, 'Ops').locator('li').allTextContents()).toEqual(['linear × 1', 'relu × 1']);
+  expect(await region(page, 'Weights').locator('td').allTextContents()).toEqual(['none', 'float32', '1', '16.4 kB']);
+
+  await page.getByRole('textbox', { name: 'Shape' }).fill('5, 63');
+  await run(page);
+  expect(await errorText(page)).toMatch(/input 'x'.*63/);
+  await page.getByRole('textbox', { name: 'Shape' }).fill('5 x 64');
+  await run(page);
+  expect((await coloursIn(page.getByRole('img', { name: 'Heat map, 5 × 64' }).first())).length).toBeGreaterThan(30);
+  expect(await page.getByRole('list', { name: 'Time' }).innerText()).toMatch(/linear.*ms/s);
+
+  await run(page, 'x.npy');
+  expect(await outputOf(page, 'y')).toEqual({ data: y, shape: [3, 64] });
+  const output = page.getByRole('group', { name: 'Output y' });
+  await output.getByRole('radio', { name: 'Numbers' }).check();
+  expect((await output.locator('tbody tr').nth(1).locator('td').allTextContents()).slice(1)).toEqual(
+    y.slice(64, 96).map(String),
+  );
+  await expectToFitAPhone(page);
+
+  await page.getByRole('radio', { name: 'WebGPU' }).check();
+  await page.getByRole('list', { name: 'Time' }).getByText('linear (WebGPU)').waitFor();
+  expect((await outputOf(page, 'y')).data).toEqual(y);
+});
+
+test('runs on a picture, a sound and a state', async () => {
+  const page = await choose(await open('inspect.html'), 'doubler');
+  await run(page, 'picture.png');
+  expect((await outputOf(page, 'planes')).data).toEqual([0, 40, 102, 204, 510, 0]);
+  expect(await coloursIn(page.getByRole('img', { name: 'Output picture' }))).toEqual([0xff0066ff, 0xff28cc00]);
+
+  await run(await choose(page, 'planes'), 'picture.png');
+  expect((await outputOf(page, 'y')).data).toEqual([1, 0, 0.2, 0.4, 0, 20 / 255].map(Math.fround));
+
+  await run(await choose(page, 'samples'), 'sound.wav');
+  const data = Array.from(sound.samples, (sample) => expect.closeTo(Math.max(0, sample), 3));
+  expect(await outputOf(page, 'y')).toEqual({ data, shape: [1, 8000] });
+
+  await choose(page, 'accumulator');
+  await page.getByLabel('Function').selectOption('accumulate');
+  await page.getByLabel('Values of x').selectOption('Ones');
+  await run(page);
+  expect((await outputOf(page, 'after')).data).toEqual([1, 1]);
+});
+
+test("shows a model's names as text, and what milrun cannot run", async () => {
+  const page = await choose(await open('inspect.html'), MARKUP);
+  expect((await region(page, `${MARKUP}.mlmodelc`).innerText()).split(MARKUP)).toHaveLength(6);
+  await run(await choose(page, 'classifier'), 'p.npy');
+  expect(await page.getByRole('list', { name: 'Likeliest classes' }).locator('.name').allTextContents()).toEqual([
+    MARKUP,
+    'cat',
+  ]);
+  expect(await page.locator('main img').count()).toBe(0);
+
+  await choose(page, 'unknown');
+  expect(await errorText(page)).toMatch(/cannot run.*teleport/s);
+  expect(await button(page, 'Run').count()).toBe(0);
+});
+
+test('opens a model on the hub by its path or its page', async () => {
+  const text = relu('7')['model.mil'];
+  const oid = createHash('sha1').update(`blob ${text.length}\0${text}`).digest('hex');
+  const listing = [{ type: 'file', path: 'a b.mlmodelc/model.mil', size: text.length, oid }];
+  const answers = { revision: JSON.stringify({ sha: oid }), tree: JSON.stringify(listing), resolve: text };
+  const asked = [];
+  const page = await open('inspect.html');
+  await page.context().route('https://huggingface.co/**', (route) => {
+    const [, kind, revision] = /owner\/repo\/(\w+)\/(\w+)/.exec(route.request().url());
+    asked.push(revision);
+    return route.fulfill({ body: answers[kind], headers: { 'Access-Control-Allow-Origin': '*' } });
+  });
+  for (const typed of ['owner/repo/a b.mlmodelc', 'https://huggingface.co/owner/repo/tree/v2/a%20b.mlmodelc']) {
+    await page.getByLabel('Hub path or URL').fill(typed);
+    await page.keyboard.press('Enter');
+    await region(page, typed).waitFor();
+    await run(page);
+    expect((await outputOf(page, 'y')).shape).toEqual([7]);
+  }
+  expect(asked).toEqual(expect.arrayContaining(['main', 'v2']));
+});

@@ -1,9 +1,8 @@
 import { readAudio, toWav } from 'milrun/audio';
-import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { convVocoder, expectTurns, npyFile, seededMel, toneEmbedder, toneSegmenter, voices } from '../support/audio.js';
-import { write } from './support.js';
+import { commandIn, write } from './support.js';
 
 const TURNS = [
   [0, 1, 7],
@@ -19,13 +18,7 @@ const folder = write({
 const models = ['--segmenter', write(toneSegmenter()), '--embedder', write(toneEmbedder())];
 const vocoder = ['--model', write(convVocoder())];
 
-const milrun = (args, env) =>
-  new Promise((done) => {
-    const options = { cwd: folder, env: { ...process.env, ...env } };
-    execFile(process.execPath, [resolve('dist/cli.js'), ...args], options, (error, stdout, stderr) =>
-      done({ status: error?.code ?? 0, stdout, stderr }),
-    );
-  });
+const milrun = commandIn(folder);
 
 function parseRttm(text) {
   const rows = text.trimEnd().split('\n');

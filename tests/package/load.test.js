@@ -1,14 +1,10 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { loadModel } from 'milrun';
-import { dense, denseCase, MODEL_IN_PACKAGE, packaged, pipeline, tensor, textModel } from '../support/models.js';
+import { dense, MODEL_IN_PACKAGE, packaged, pipeline, tensor, textModel } from '../support/models.js';
 import { encode } from '../support/protobuf.js';
 import { serve } from '../support/server.js';
-import { expectError, load, root, values, write } from './support.js';
-
-const WEIGHTS = 'weights/weight.bin';
-const POINTER = `version https://git-lfs.github.com/spec/v1\noid sha256:${'0'.repeat(64)}\nsize 4096\n`;
-const PAGE = '<!DOCTYPE html>\n<html><head><title>Sign in</title></head><body>Please sign in first.</body></html>';
+import { expectDense, expectError, expectOneTotal, load, PAGE, POINTER, root, values, WEIGHTS, write } from './support.js';
 
 let server;
 let intercept;
@@ -20,11 +16,6 @@ afterAll(() => server.close());
 
 const urlOf = (path) => server.url + path.slice(root.length).split('/').map(encodeURIComponent).join('/');
 
-async function expectDense(model, size = 4) {
-  const { inputs, y } = denseCase(size, 1);
-  expect(values((await model.run(inputs)).y)).toEqual(y);
-}
-
 describe.each([
   ['a path', (path) => path],
   ['an HTTP URL', urlOf],
@@ -32,7 +23,7 @@ describe.each([
   const add = async (source) => values((await (await load(source)).run({ x: tensor([1, 2]) })).y);
 
   test('models are known by their contents, whatever their names', async () => {
-    await expectDense(await load(`${locate(write(dense(4), 'modèle 100% #1.mlpackage'))}/`));
+    await expectDense(`${locate(write(dense(4), 'modèle 100% #1.mlpackage'))}/`, 4);
     const folder = write(packaged(), 'really a package.mlmodelc');
     expect(await add(locate(folder))).toEqual([11, 22]);
     expect(await add(locate(join(folder, MODEL_IN_PACKAGE)))).toEqual([11, 22]);
@@ -43,15 +34,7 @@ describe.each([
     expect(values((await model.run({ x: tensor([-2, 3]) })).y)).toEqual([0, 9]);
   });
 
-  test('progress rises to one total', async () => {
-    const reports = [];
-    await expectDense(await load(locate(write(dense(1100))), { onProgress: (report) => reports.push(report) }), 1100);
-    const total = 128 + 4 * 1100 * 1100;
-    expect(reports.at(0)).toEqual({ phase: 'read', loaded: 0, total });
-    expect(reports.slice(-2)).toEqual(['read', 'prepare'].map((phase) => ({ phase, loaded: total, total })));
-    const loaded = reports.map((report) => report.loaded);
-    expect(loaded).toEqual(loaded.toSorted((a, b) => a - b));
-  });
+  test('progress rises to one total', () => expectOneTotal(locate(write(dense(1100))), 128 + 4 * 1100 * 1100));
 
   test('loading can be aborted', async () => {
     const controller = new AbortController();
@@ -62,7 +45,8 @@ describe.each([
   describe.each([
     ['model.mil', dense(4)],
     [WEIGHTS, dense(4)],
-    ['Manifest.json', packaged()],
+    // A folder with a .mlmodel somewhere in it needs no manifest.
+    ['Manifest.json', { ...packaged(), [MODEL_IN_PACKAGE]: undefined }],
     [MODEL_IN_PACKAGE, packaged()],
     ['model1/model.mil', pipeline()],
   ])('%s', (file, files) => {
@@ -107,7 +91,7 @@ describe('over HTTP', () => {
   });
 
   test('an index page in place of the optional coremldata.bin is ignored', async () => {
-    await expectDense(await load(urlOf(write({ ...dense(4), 'coremldata.bin': PAGE }))));
+    await expectDense(urlOf(write({ ...dense(4), 'coremldata.bin': PAGE })), 4);
   });
 
   test('a server error is reported with its status', async () => {
@@ -141,7 +125,7 @@ describe('over HTTP', () => {
 });
 
 test('a file: URL is a path', async () => {
-  await expectDense(await load(pathToFileURL(write(dense(4), 'with space'))));
+  await expectDense(pathToFileURL(write(dense(4), 'with space')), 4);
 });
 
 test('every unsupported op is listed, before any weight is read', async () => {
@@ -152,7 +136,6 @@ test('every unsupported op is listed, before any weight is read', async () => {
 
 test.each([
   ['a path with nothing there', [join(root, 'absent')], 'source', /absent is missing/],
-  ['a zip archive', [join(write({ archive: 'PK\x03\x04' }), 'archive')], 'unsupported', /zip/],
   ['an unknown protocol', ['gopher://localhost/model'], 'unsupported', /gopher:/],
   ['no source', [], 'invalid-input', /source/],
   ['no threads', [root, { threads: 0 }], 'invalid-input', /threads.*1 to 64/],

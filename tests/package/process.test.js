@@ -1,29 +1,12 @@
 // What only a process of its own can show: each wasm build, threads, memory limits, and exiting.
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import { dense, denseCase, textModel } from '../support/models.js';
-import { write } from './support.js';
+import { inProcess, write } from './support.js';
 
 const SIZE = 520;
 const large = write(dense(SIZE));
 const filler = write(
   textModel('tensor<int32, [1]> count', 'tensor<fp32, [?]> y = fill(shape = count, value = fp32(0x1p+1));', 'y'),
 );
-
-/** Runs a script that leaves its answer in `result`. It must end by itself, with nothing on stderr. */
-async function inProcess(setup, body, node = process.execPath) {
-  const script = `${setup}
-    const { loadModel } = await import('milrun');
-    const x = (rows, size) => ({ data: Float32Array.from({ length: rows * size }, (_, i) => (i % 5) - 2), shape: [rows, size] });
-    let result;
-    ${body}
-    console.log(JSON.stringify(result));`;
-  const { stdout, stderr } = await promisify(execFile)(node, ['--input-type=module', '-e', script], {
-    timeout: 100_000,
-  });
-  expect(stderr).toBe('');
-  return JSON.parse(stdout);
-}
 
 const runLarge = `
   const model = await loadModel(${JSON.stringify(large)}, { threads: 2 });

@@ -15,6 +15,7 @@ import { readWeights } from './weights.js';
 
 /** A model with this many bytes of weights will want threads, so they start while the weights are read. */
 const LARGE_WEIGHTS = 2 ** 20;
+const MEMORY_BYTES = 2 ** 32;
 
 /** Opens the source while a wasm instance is made for it. `use` reports its progress through its last argument. */
 export async function withModelFiles<Result>(
@@ -61,6 +62,9 @@ export function loadLocalEngine(spec: SourceSpec, options: EngineOptions, platfo
       await readProgram(core, container, signal);
       core.call.beginWeights();
       const total = core.call.weightBytes();
+      if (total >= MEMORY_BYTES) {
+        throw new CoreError('out-of-memory', `its weights need ${total} bytes, but a model has at most 4 GiB`);
+      }
       if (total > LARGE_WEIGHTS) {
         threads.start();
       }

@@ -1,7 +1,7 @@
 /** Such as "1:02:03", or "0:07.5" with one decimal. */
 export function formatClock(seconds: number, decimals = 0): string {
   const scale = 10 ** decimals;
-  const total = Math.floor(seconds * scale + 1e-6) / scale;
+  const total = (decimals > 0 ? Math.round(seconds * scale) : Math.floor(seconds)) / scale;
   const [hours, minutes] = [Math.floor(total / 3600), Math.floor(total / 60) % 60];
   const rest = (total % 60).toFixed(decimals).padStart(decimals > 0 ? 3 + decimals : 2, '0');
   return hours > 0 ? `${hours}:${String(minutes).padStart(2, '0')}:${rest}` : `${minutes}:${rest}`;

@@ -31,6 +31,22 @@ bool is_light(const StepGraph& graph, const Step& step) {
          step.work + kElementCost * graph.buffers[step.outputs[0].buffer].count < kLightStepCost;
 }
 
+std::vector<Side> preferred_sides(const StepGraph& graph, const std::vector<bool>& is_able) {
+  std::vector<Side> sides(graph.steps.size(), Side::Host);
+  std::vector<bool> may_be_read_on_device(graph.buffers.size());
+  for (size_t index = sides.size(); index-- > 0;) {
+    const Step& step = graph.steps[index];
+    if (is_able[index]) {
+      // Copying on the host costs less than fetching the copy.
+      const bool copies_for_host = step.is_copy() && !may_be_read_on_device[step.outputs[0].buffer];
+      const bool is_free = (copies_for_host || is_light(graph, step)) && !touches_state(graph, step);
+      sides[index] = is_free ? Side::Either : Side::Device;
+      step.for_each_read([&](const View& view) { may_be_read_on_device[view.buffer] = true; });
+    }
+  }
+  return sides;
+}
+
 std::vector<int> earliest_phases(const StepGraph& graph, const std::vector<Side>& sides) {
   std::vector<int> last_written(graph.buffers.size());
   std::vector<int> last_touched(graph.buffers.size());
@@ -77,11 +93,7 @@ void give_up_cheap_phases(const StepGraph& graph, bool keeps_one, std::vector<Si
 }  // namespace
 
 std::vector<bool> place_steps(StepGraph& graph, const std::vector<bool>& is_able, bool is_whole_function) {
-  std::vector<Side> sides;
-  for (const Step& step : graph.steps) {
-    const Side side = is_light(graph, step) && !touches_state(graph, step) ? Side::Either : Side::Device;
-    sides.push_back(is_able[sides.size()] ? side : Side::Host);
-  }
+  std::vector<Side> sides = preferred_sides(graph, is_able);
   if (is_whole_function && std::ranges::count(sides, Side::Device) == 0) {
     std::ranges::replace(sides, Side::Either, Side::Device);
   }

@@ -77,8 +77,13 @@ TEST(GpuBackend, LeavesCheapStepsWithTheirNeighbours) {
 }
 
 TEST(GpuBackend, DoesNotUploadALargeTensorForItsBorder) {
-  Pair pair("fp32[?] x; fp32[?] y = pad(x=x, pad=[2, 2], constant_val=1.); -> (y)");
+  Pair pair("fp32[?] x; fp32[?] wide = pad(x=x, pad=[2, 2], constant_val=1.); fp32[?] y = add(x=wide, y=1.); -> (y)");
   EXPECT_LT(pair.run_and_compare(ramp({50'000})).bytes_written, 4 * 50'100);
+}
+
+TEST(GpuBackend, CopiesAnInputToAnOutputOnTheCpu) {
+  Pair pair("fp32[?] x; fp32[?] y = add(x=x, y=x); fp32[?] z = reverse(x=x); -> (y, z)");
+  EXPECT_EQ(pair.run_and_compare(ramp({50'000})).bytes_read, 4 * 50'000);
 }
 
 TEST(GpuBackend, KeepsALoopOfTinyStepsOnTheCpu) {

@@ -25,10 +25,9 @@ for (const [names, range] of Object.entries(UNARY)) {
   add(`${names} of special values`, 'map', each({ values: SPECIAL }), { floor: 0.1 });
 }
 
-for (const most of [1e3, 1e7, 1e30]) {
-  const angles = (s) => ['sin', 'cos'].map((name) => s.op(name, 1, { x: s.input([4000], { range: [-most, most] }) }));
-  add(`angles up to ${most}`, 'map', angles, { tolerance: 5e-7 });
-}
+const ANGLES = { values: Array.from({ length: 4000 }, (_, i) => (-1.0224) ** i) };
+const sineAndCosine = (s) => ['sin', 'cos'].map((name) => s.op(name, 1, { x: s.input([4000], ANGLES) }));
+add('angles of every magnitude', 'map', sineAndCosine, { tolerance: 5e-7 });
 
 const binary =
   (names, dtype, x, y, resultType = dtype) =>

@@ -20,7 +20,8 @@ const stages = {
       runNodeTool('typescript/bin/tsc', ['--project', project, '--noEmit']);
     }
   },
-  eslint() {
+  async eslint() {
+    await buildPackage();
     runNodeTool('eslint/bin/eslint.js', ['--max-warnings=0', '.']);
   },
   python() {

@@ -31,7 +31,8 @@ cpSync(join(ensureModel('segmenter'), 'model.mlpackage'), segmenter, { recursive
 const embedder = write(toneEmbedder(), 'models/embedder.mlmodelc');
 write(toneSegmenter(), 'models/tones.mlmodelc');
 const talk = voices(23, TURNS);
-write({ 'talk.wav': toWav(talk), 'long.wav': toWav(voices(900, [])), 'notes.txt': 'Not a sound at all.' }, 'files');
+const hourOfSilence = { samples: new Float32Array(3600 * 16000), sampleRate: 16000 };
+write({ 'talk.wav': toWav(talk), 'long.wav': toWav(hourOfSilence), 'notes.txt': 'Not a sound at all.' }, 'files');
 const file = (name) => join(root, 'files', name);
 const open = useDemos(root);
 
@@ -154,4 +155,11 @@ test('says what to do when the hub is out of reach', async () => {
   await page.getByRole('combobox', { name: 'Embedder' }).selectOption('SpeakerKit, from the hub');
   await button(page, 'Use the sample').click();
   expect(await errorText(page)).toMatch(/SpeakerKit could not be downloaded.*under Settings/s);
+});
+
+test('finds the same turns on WebGPU', async () => {
+  const page = await openWithTalk();
+  await page.getByRole('radio', { name: 'WebGPU' }).check();
+  await page.getByText(/Took .* on WebGPU/).waitFor();
+  expectTurns(await turnsOf(page), TURNS);
 });

@@ -10,11 +10,13 @@ const TURNS = [
   [1, 6, 12],
 ];
 const { write } = scratchFolder();
-// With no WebAssembly on the page's own thread, whatever works there was computed in a worker.
+// The page's own thread cannot start WebAssembly, so whatever works there was computed in a worker.
 const folder = write(
   {
     'index.html': '<script type="module" src="page.js"></script>',
-    'page.js': "import * as audio from '/milrun/audio.js'; window.audio = audio; delete window.WebAssembly;",
+    'page.js': `import * as audio from '/milrun/audio.js';
+      window.audio = audio;
+      WebAssembly.Instance = WebAssembly.instantiate = WebAssembly.instantiateStreaming = undefined;`,
     'talk.wav': toWav(voices(12, TURNS, 44100)),
   },
   'site',

@@ -1,8 +1,8 @@
 import createSpeex, { type Speex } from '@echogarden/speex-resampler-wasm/simd';
 import { MilrunError } from '../../errors.js';
 
-/** From 0 to 10. This one keeps 95% of the band and stops about 100 dB. */
-const QUALITY = 7;
+/** From 0 to 10. This one keeps 92% of the band and stops about 100 dB. */
+const QUALITY = 5;
 const BUFFER_SAMPLES = 16384;
 
 /** Converts a stream of samples to another rate, with a low-pass filter and no delay. */

@@ -84,7 +84,7 @@ TEST(Mutations, OfBytesGiveOnlyTypedErrors) {
 }
 
 TEST(Mutations, OfStructureGiveOnlyTypedErrors) {
-  constexpr int kRounds = 4000;
+  constexpr int kRounds = 16000;
   const std::vector<std::string> seeds = runnable_seeds();
   fuzz::EdgeDice dice(2);
   std::map<Outcome, int> counts;

@@ -64,6 +64,21 @@ function audioWasmFiles(linked) {
 }
 
 /**
+ * The notices of the npm packages that these bundled files come from.
+ * @param {string[]} inputs
+ */
+function licenses(inputs) {
+  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
+  const notices = [...folders].sort().map((folder) => {
+    const read = (/** @type {string} */ file) => readFileSync(join(root, folder, file), 'utf8');
+    const { name, version, license } = JSON.parse(read('package.json'));
+    const texts = readdirSync(join(root, folder)).filter((file) => /^(licen[cs]e|copying)/i.test(file));
+    return [`${name} ${version} (${license})`, ...texts.map(read)].join('\n\n');
+  });
+  return Buffer.from(notices.join(`\n\n${'-'.repeat(80)}\n\n`));
+}
+
+/**
  * @param {string} linked
  * @returns {Promise<[string, Uint8Array][]>}
  */
@@ -76,7 +91,7 @@ async function scriptFiles(linked) {
     throw new Failure('The two SIMD levels got different JavaScript glue, but the package ships one.');
   }
   const esbuild = await import('esbuild');
-  const { outputFiles } = await esbuild.build({
+  const { outputFiles, metafile } = await esbuild.build({
     absWorkingDir: root,
     entryPoints: ENTRY_POINTS,
     alias: { 'milrun-glue': glue, 'milrun-audio-glue': join(linked, 'audio.mjs') },
@@ -90,8 +105,12 @@ async function scriptFiles(linked) {
     splitting: true,
     outdir: dist,
     write: false,
+    metafile: true,
   });
-  return outputFiles.map(({ path, contents }) => [basename(path), contents]);
+  return [
+    ...outputFiles.map(({ path, contents }) => /** @type {[string, Uint8Array]} */ ([basename(path), contents])),
+    ['LICENSES.txt', licenses(Object.keys(metafile.inputs))],
+  ];
 }
 
 /**

@@ -6,10 +6,12 @@ import { Failure, findOnPath, root, run } from './shell.mjs';
 
 const cacheFolder = process.env.MILRUN_TOOLS ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'milrun');
 
-export function ensureNodeModules() {
-  const installed = statSync(join(root, 'node_modules/.package-lock.json'), { throwIfNoEntry: false });
-  if (!installed || installed.mtimeMs < statSync(join(root, 'package-lock.json')).mtimeMs) {
-    run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund']);
+/** @param {string} [folder] holds the package.json, from the root */
+export function ensureNodeModules(folder = '.') {
+  const prefix = join(root, folder);
+  const installed = statSync(join(prefix, 'node_modules/.package-lock.json'), { throwIfNoEntry: false });
+  if (!installed || installed.mtimeMs < statSync(join(prefix, 'package-lock.json')).mtimeMs) {
+    run('npm', ['ci', '--prefix', prefix, '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund']);
   }
 }
 

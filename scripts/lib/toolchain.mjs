@@ -93,9 +93,15 @@ export function pythonLintTool(program) {
   return join(dirname(lightPython()), program);
 }
 
-export function ensureChromium() {
-  const find = () =>
-    process.env.CHROMIUM ?? ['chromium', 'chromium-browser', 'google-chrome'].map(findOnPath).find(Boolean);
-  ensureSystemPackages({ chromium: find });
+/**
+ * @param {string} variable names one that is not on PATH
+ * @param {[string, ...string[]]} programs the first is also Debian's package
+ */
+function ensureBrowser(variable, programs) {
+  const find = () => process.env[variable] ?? programs.map(findOnPath).find(Boolean);
+  ensureSystemPackages({ [programs[0]]: find });
   return find();
 }
+
+export const ensureChromium = () => ensureBrowser('CHROMIUM', ['chromium', 'chromium-browser', 'google-chrome']);
+export const ensureFirefox = () => ensureBrowser('FIREFOX', ['firefox-esr', 'firefox']);

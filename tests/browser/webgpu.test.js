@@ -1,11 +1,10 @@
 import { fileURLToPath } from 'node:url';
 import { accumulator, dense, denseCase, scratchFolder } from '../support/models.js';
 import { serve } from '../support/server.js';
-import { dist, ISOLATION, launchChromium } from './support.js';
+import { dist, ISOLATION, launchChromium, SOFTWARE_ADAPTER } from './support.js';
 import { cases } from './webgpu/cases.js';
 import { Sketch } from './webgpu/mil.js';
 
-const SOFTWARE_ADAPTER = ['--enable-unsafe-webgpu', '--use-webgpu-adapter=swiftshader', '--enable-unsafe-swiftshader'];
 const SIZE = 64;
 const { root, write } = scratchFolder();
 write(dense(SIZE), 'dense.mlmodelc');

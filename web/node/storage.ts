@@ -22,6 +22,7 @@ export function clearCache(): Promise<void> {
   return rm(cacheFolder(), { recursive: true, force: true });
 }
 
+/** @internal */
 export const storage: Storage = {
   async spool(chunks, location) {
     const path = join(tmpdir(), `milrun-${randomUUID()}.zip`);

@@ -42,6 +42,7 @@ export function isWav(head: Uint8Array): boolean {
 /**
  * Finds the samples, and makes the plainest header for them. The decoder itself loses its way after a metadata chunk of
  * odd length, and does not know RF64.
+ * @internal
  */
 export async function locateWavData(
   file: InputFile,

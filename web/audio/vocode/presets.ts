@@ -3,6 +3,7 @@ import type { PresetName } from '../types.js';
 
 export const MEL_BANDS = 80;
 
+/** @internal */
 export interface Preset {
   readonly mel: MelSettings;
   /** How many frames on each side affect a frame's samples, at most. */
@@ -13,6 +14,7 @@ export interface Preset {
 
 const HIFIGAN_MEL = { bands: MEL_BANDS, lowestHz: 0, highestHz: 8000, powerOffset: 1e-9, floor: 1e-5, logBase: Math.E };
 
+/** @internal */
 export const PRESETS: Readonly<Record<PresetName, Preset>> = {
   hift: {
     mel: { ...HIFIGAN_MEL, sampleRate: 24000, fftSize: 1920, hop: 480, padding: 720 },

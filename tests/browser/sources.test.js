@@ -1,0 +1,112 @@
+// Picked and dropped files as Chromium really gives them, and the hub's cache.
+import { join } from 'node:path';
+import { serveHub } from '../support/hub.js';
+import { dense, denseCase, packaged, scratchFolder } from '../support/models.js';
+import { finderZip, inFolder } from '../support/zip.js';
+import { launchChromium, openPage } from './support.js';
+
+const SIZE = 300;
+const files = dense(SIZE);
+const { y } = denseCase(SIZE, 1);
+const { root, write } = scratchFolder();
+// More files than one call of readEntries gives.
+const notes = Object.fromEntries(Array.from({ length: 120 }, (_, index) => [`${index}.txt`, '']));
+const folder = write({ ...notes, ...files }, 'mon modèle.mlmodelc');
+const several = write({ ...inFolder('a', files), ...inFolder('b', packaged()) }, 'several');
+write(
+  {
+    'model.zip': finderZip('m.mlmodelc', files),
+    'index.html': `<!doctype html><link rel="icon" href="data:,">
+      <div style="height: 100px"></div><input id="folder" type="file" webkitdirectory><input id="file" type="file">
+      <script type="module">
+        import * as milrun from '/milrun/browser.js';
+        window.milrun = milrun;
+        const data = Float32Array.from({ length: ${SIZE} }, (_, index) => (index % 5) - 2);
+        const run = async (model) => [...(await model.run({ x: { data } })).y.data];
+        window.attempt = (...args) => milrun.loadModel(...args).then(run, (error) => error.message ?? error);
+        document.ondragover = (event) => event.preventDefault();
+        window.dropped = new Promise((resolve) => {
+          document.ondrop = (event) => (event.preventDefault(), resolve(attempt(event.dataTransfer)));
+        });
+      </script>`,
+  },
+  '.',
+);
+
+let browser, site, page;
+beforeAll(async () => (browser = await launchChromium()));
+afterAll(() => browser.close());
+beforeEach(async () => ({ page } = site = await openPage(browser, root, { isolated: true })));
+afterEach(() => site.close());
+
+test.each([
+  ['#folder', folder],
+  ['#file', join(root, 'model.zip')],
+])('the files of the input %s load', async (selector, path) => {
+  await page.setInputFiles(selector, path);
+  expect(await page.$eval(selector, (input) => window.attempt(input.files))).toEqual(y);
+});
+
+test.each([
+  ['a folder', [folder], y],
+  ['a zip', [join(root, 'model.zip')], y],
+  ["a folder's contents", [join(folder, 'model.mil'), join(folder, 'weights')], y],
+  ['several models', [several], expect.stringMatching(/found 2 models.*several\/a, several\/b/)],
+])('a drop of %s', async (_, paths, expected) => {
+  const session = await page.context().newCDPSession(page);
+  const data = { items: [], files: paths, dragOperationsMask: 1 };
+  for (const type of ['dragEnter', 'dragOver', 'drop']) {
+    await session.send('Input.dispatchDragEvent', { type, x: 50, y: 50, data });
+  }
+  expect(await page.evaluate(() => window.dropped)).toEqual(expected);
+});
+
+test("a directory handle loads, and so do bytes, which stay the caller's", async () => {
+  const results = await page.evaluate(async () => {
+    const bytes = await (await fetch('model.zip')).arrayBuffer();
+    const top = await navigator.storage.getDirectory();
+    const inner = await top.getDirectoryHandle('inner', { create: true });
+    await new Blob([bytes]).stream().pipeTo(await (await inner.getFileHandle('m.zip', { create: true })).createWritable());
+    return [await window.attempt(top), await window.attempt(bytes), bytes.byteLength > 0];
+  });
+  expect(results).toEqual([y, y, true]);
+});
+
+describe('the hub', () => {
+  let hub;
+  beforeEach(async () => (hub = await serveHub()).push(files));
+  afterEach(() => hub.close());
+  const attempt = () => page.evaluate((endpoint) => window.attempt('hf:owner/repo', { hub: { endpoint } }), hub.url);
+  const cachedCount = () => page.evaluate(async () => (await (await caches.open('milrun-hub')).keys()).length);
+
+  test('serves a model once, which then loads offline until the cache is cleared', async () => {
+    expect([await attempt(), await attempt()]).toEqual([y, y]);
+    expect(hub.downloads()).toEqual(Object.keys(files));
+    hub.close();
+    expect(await attempt()).toEqual(y);
+    await page.evaluate(() => window.milrun.clearCache());
+    expect(await attempt()).toMatch(/cannot be downloaded/);
+    expect(site.problems).toEqual([]);
+  });
+
+  test('may answer badly or be aborted, and none of that is kept', async () => {
+    const weights = files['weights/weight.bin'];
+    const answer = (send) => (hub.intercept = ({ url }, response) => /large/.test(url) && (send(response), true));
+    answer((response) => response.end(Buffer.from(weights).fill(7, 5000, 5001)));
+    expect(await attempt()).toMatch(/checksum/);
+    answer((response) => response.write(weights.subarray(0, 300_000)));
+    const aborted = await page.evaluate((endpoint) => {
+      const controller = new AbortController();
+      const onProgress = ({ loaded }) => loaded > 0 && controller.abort('enough');
+      return window.attempt('hf:owner/repo', { hub: { endpoint }, signal: controller.signal, onProgress });
+    }, hub.url);
+    expect([aborted, await cachedCount()]).toEqual(['enough', 1]);
+  });
+
+  test('works with a full cache, and a warning', async () => {
+    const session = await page.context().newCDPSession(page);
+    await session.send('Storage.overrideQuotaForOrigin', { origin: new URL(page.url()).origin, quotaSize: 50_000 });
+    expect(await attempt()).toEqual(y);
+    expect(site.problems).toEqual([expect.stringContaining('cannot be cached')]);
+  });
+});

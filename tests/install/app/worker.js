@@ -1,0 +1,3 @@
+import { runDense } from './dense.js';
+
+runDense('/dense.mlmodelc').then(postMessage, (error) => postMessage(String(error)));

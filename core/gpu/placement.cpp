@@ -90,6 +90,29 @@ void give_up_cheap_phases(const StepGraph& graph, bool keeps_one, std::vector<Si
   }
 }
 
+/// A step that reads only constants, such as a filter's transpose, would have its result uploaded in every run. So it
+/// moves to the GPU, unless the host needs that result too.
+void move_constant_steps(const StepGraph& graph, const std::vector<Side>& sides, std::vector<int>& phases) {
+  std::vector<size_t> candidates;
+  std::vector<bool> is_needed_on_host(graph.buffers.size());
+  for (size_t index = 0; index < phases.size(); ++index) {
+    const Step& step = graph.steps[index];
+    bool is_candidate = phases[index] == 0 && sides[index] == Side::Either && step.is<MapStep>() &&
+                        graph.buffers[step.outputs[0].buffer].role == BufferRole::Temporary;
+    step.for_each_read([&](const View& view) {
+      is_candidate = is_candidate && graph.buffers[view.buffer].role == BufferRole::Constant;
+    });
+    if (is_candidate) {
+      candidates.push_back(index);
+    } else if (!is_device_phase(phases[index])) {
+      step.for_each_view([&](const View& view) { is_needed_on_host[view.buffer] = true; });
+    }
+  }
+  for (const size_t index : candidates) {
+    phases[index] = is_needed_on_host[graph.steps[index].outputs[0].buffer] ? 0 : 1;
+  }
+}
+
 }  // namespace
 
 std::vector<bool> place_steps(StepGraph& graph, const std::vector<bool>& is_able, bool is_whole_function) {
@@ -99,7 +122,8 @@ std::vector<bool> place_steps(StepGraph& graph, const std::vector<bool>& is_able
   }
   give_up_cheap_phases(graph, is_whole_function, sides);
 
-  const std::vector<int> phases = earliest_phases(graph, sides);
+  std::vector<int> phases = earliest_phases(graph, sides);
+  move_constant_steps(graph, sides, phases);
   std::vector<std::pair<int, int>> order;
   for (int index = 0; index < std::ssize(phases); ++index) {
     order.emplace_back(phases[index], index);

@@ -178,6 +178,13 @@ TEST(GpuBackend, UploadsWeightsOnceAndReusesShadersAndBuffers) {
   EXPECT_EQ(pair.device->bytes_held(), (2 * 100 + 16) * kRowBytes);
 }
 
+TEST(GpuBackend, UploadsADepthwiseFilterOnce) {
+  Pair pair(join(
+      {"fp32[1, 4, 9] x; fp32[1, 4, 7] y = conv(x=x, groups=4, weight=", mil_value(ramp({4, 1, 3})), "); -> (y)"}));
+  pair.run(ramp({1, 4, 9}));
+  EXPECT_EQ(pair.run(ramp({1, 4, 9})).bytes_written, 4 * 4 * 9);
+}
+
 TEST(GpuBackend, KeepsWithinTheDevicesLimits) {
   Pair pair(dense_layers(1, 40), {.buffer_bytes = 16 * 40 * 4, .workgroups = 3});
   EXPECT_EQ(pair.run(ramp({16, 40})).dispatches, 3);  // of 16, 16 and 8 outputs

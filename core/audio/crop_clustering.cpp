@@ -19,6 +19,9 @@ constexpr float kSameSlotBonus = 0.1F;
 constexpr float kDifferentSlotPenalty = 0.3F;
 constexpr float kChangeCost = 0.15F;
 constexpr float kDissentCost = 0.25F;
+constexpr float kStrayBonus = 0.4F;
+/// The bonus for strays is whole once two groups have this many crops.
+constexpr float kCropsWithStrays = 60;
 /// The segmenter's votes about two groups have half their full effect when there are this many.
 constexpr float kVotesForHalfEffect = 10;
 
@@ -35,6 +38,13 @@ constexpr size_t kMostGroups = 1200;
 
 constexpr int kRounds = 3;
 constexpr int kNegligibleSharedFrames = 10;
+
+/// Whoever talks for long has some odd crops that are like each other, and only half like the rest. So a small group
+/// joins a large one more readily than two of a size join.
+float stray_bonus(float a, float b) {
+  const float imbalance = (a - b) / (a + b);
+  return kStrayBonus * imbalance * imbalance * std::min((a + b) / kCropsWithStrays, 1.0F);
+}
 
 class Clustering {
  public:
@@ -60,7 +70,10 @@ class Clustering {
   std::vector<Members> find_speakers(std::vector<Members> speakers) const {
     for (int round = 0; round < kRounds; ++round) {
       Groups groups = with_evidence(std::move(speakers));
-      groups.merge([&](int a, int b) { return speaker_likeness(groups, a, b); }, kSameSpeakerLikeness);
+      const auto likeness = [&](int a, int b) {
+        return speaker_likeness(groups, a, b) + stray_bonus(groups.size(a), groups.size(b));
+      };
+      groups.merge(likeness, kSameSpeakerLikeness);
       speakers = reassign(without_small(groups.members()));
     }
     return speakers;

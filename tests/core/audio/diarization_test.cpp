@@ -216,6 +216,12 @@ TEST(DiarizeCrops, SeparatesSpeakersThatTheSegmenterMerges) {
   EXPECT_LT(meeting.error(meeting.diarize(Embedder::Crops)), 0.08);
 }
 
+TEST(DiarizeCrops, MakesNoSpeakerOfTheOddMomentsOfAMonologue) {
+  Meeting meeting = Meeting::round_table(1, 200);
+  meeting.spoil = [](int row, Vector& embedding) { embedding[0] += row % 40 < 3 ? 1.6F : 0; };
+  EXPECT_EQ(meeting.diarize(Embedder::Crops).embeddings.size(), 1U);
+}
+
 TEST(DiarizeCrops, SplitsVoicesWhenMoreSpeakersAreAskedFor) {
   Meeting meeting = Meeting::round_table(2, 40);
   meeting.noise = 0.1F;

@@ -25,5 +25,8 @@ export default defineConfig(
     rules: { 'no-restricted-imports': ['error', { patterns: ['node:*', '**/node/*'] }] },
   },
   { files: ['tests/**'], languageOptions: { globals: globals.jest } },
-  { files: ['tests/install/app/**', 'tests/browser/**', 'tests/demos/**'], languageOptions: { globals: globals.browser } },
+  {
+    files: ['tests/install/app/**', 'tests/browser/**', 'tests/demos/**'],
+    languageOptions: { globals: globals.browser },
+  },
 );

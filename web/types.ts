@@ -5,7 +5,14 @@
  * a URL, or `hf:owner/repo[@revision]/path`.
  */
 export type ModelSource =
-  string | URL | ArrayBuffer | Uint8Array | PickedFile | PickedEntry | ArrayLike<PickedFile | PickedEntry> | DroppedData;
+  | string
+  | URL
+  | ArrayBuffer
+  | Uint8Array
+  | PickedFile
+  | PickedEntry
+  | ArrayLike<PickedFile | PickedEntry>
+  | DroppedData;
 
 /** A Blob or File. Like the next two, it is spelled out so that these types need no DOM library. */
 export interface PickedFile {

@@ -42,7 +42,8 @@ double elements_of(const Value& value) {
 }
 
 bool is_weight(const Value& value) {
-  return !value.constant || (is_float(value.dtype) ? !value.shape.empty() : elements_of(value) > kMostParameterElements);
+  return !value.constant ||
+         (is_float(value.dtype) ? !value.shape.empty() : elements_of(value) > kMostParameterElements);
 }
 
 class Inspector {

@@ -66,7 +66,9 @@ test("a directory handle loads, and so do bytes, which stay the caller's", async
     const bytes = await (await fetch('model.zip')).arrayBuffer();
     const top = await navigator.storage.getDirectory();
     const inner = await top.getDirectoryHandle('inner', { create: true });
-    await new Blob([bytes]).stream().pipeTo(await (await inner.getFileHandle('m.zip', { create: true })).createWritable());
+    await new Blob([bytes])
+      .stream()
+      .pipeTo(await (await inner.getFileHandle('m.zip', { create: true })).createWritable());
     return [await window.attempt(top), await window.attempt(bytes), bytes.byteLength > 0];
   });
   expect(results).toEqual([y, y, true]);

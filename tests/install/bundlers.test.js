@@ -1,7 +1,7 @@
 // One small app, built and served in each usual way, in Chromium and Firefox.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createVocoder, readAudio } from '../../dist/audio-node.js';
 import { ISOLATION } from '../browser/support.js';
@@ -10,7 +10,7 @@ import { serveHub } from '../support/hub.js';
 import { dense, denseCase } from '../support/models.js';
 import { serve } from '../support/server.js';
 import { finderZip, inFolder } from '../support/zip.js';
-import { BROWSERS, launch } from './browsers.js';
+import { BROWSERS, serveControl } from './browsers.js';
 import { checkout, installed, project, run, tool, writeToProject } from './project.js';
 
 /** Large enough to start a thread. */
@@ -35,7 +35,7 @@ const PARTS = { zip: 'DecompressionStream', hub: '/api/models/', gpu: '@compute'
 
 let hub;
 let expectedAudio;
-const browsers = {};
+let control;
 beforeAll(async () => {
   hub = await serveHub();
   hub.push(dense(SIZE));
@@ -44,9 +44,9 @@ beforeAll(async () => {
   const { samples } = await vocoder.vocode(await vocoder.mel(await readAudio(join(assets, 'sweep.flac'))));
   expectedAudio = [...samples.subarray(1000, 1008)].map((sample) => expect.closeTo(sample, 4));
   await vocoder.dispose();
-  await Promise.all(BROWSERS.map(async (name) => (browsers[name] = await launch(name))));
+  control = await serveControl();
 });
-afterAll(() => Promise.all([hub, ...Object.values(browsers)].map((each) => each.close())));
+afterAll(() => [hub, control].forEach((each) => each.close()));
 
 /** Serves a built folder under a strict policy. `fetched` gives the paths of the files that have been asked for. */
 async function serveSite(folder, { isolated = true, cdn } = {}) {
@@ -54,7 +54,7 @@ async function serveSite(folder, { isolated = true, cdn } = {}) {
   const other = cdn?.url ?? '';
   const policy =
     `default-src 'none'; img-src 'self'; script-src 'self' 'wasm-unsafe-eval' ${other}; ` +
-    `worker-src 'self' ${cdn ? `blob: ${other}` : ''}; connect-src 'self' ${other} ${hub.url} ${hub.storeUrl}`;
+    `worker-src 'self' ${cdn ? `blob: ${other}` : ''}; connect-src 'self' ${other} ${control.url} ${hub.url} ${hub.storeUrl}`;
   const headers = { ...(isolated && ISOLATION), 'Content-Security-Policy': policy };
   const server = await serve({ '/': folder }, { headers });
   const fetched = () => [
@@ -68,7 +68,7 @@ async function serveSite(folder, { isolated = true, cdn } = {}) {
 function withoutBundler(name, base) {
   const rewrite = (file) =>
     readApp(file).replace("'milrun'", `'${base}/dist/browser.js'`).replace("'milrun/audio'", `'${base}/dist/audio.js'`);
-  const files = ['index.html', 'main.js', 'dense.js', 'worker.js'].map((file) => [file, rewrite(file)]);
+  const files = readdirSync(app).map((file) => [file, rewrite(file)]);
   return writeToProject(Object.fromEntries(files), name);
 }
 
@@ -123,18 +123,16 @@ const SETUPS = {
 
 describe.each(Object.keys(SETUPS))('%s', (setup) => {
   let site;
+  let page;
+  afterEach(() => page.close());
   beforeAll(async () => (site = await SETUPS[setup]()));
   afterAll(() => site.close());
 
   test.each(BROWSERS)('works in %s', async (name) => {
-    const page = await browsers[name].newPage();
-    const problems = [];
-    page.on('pageerror', ({ message }) => problems.push(message));
-    page.on('console', (message) => ['warn', 'error'].includes(message.type()) && problems.push(message.text()));
-    const call = (step, argument) => page.evaluate((key, value) => globalThis.app[key](value), step, argument);
-    const result = { threads: site.isolated ? 2 : 1, y };
     site.fetched?.();
-    await page.goto(`${site.url}/index.html`);
+    page = await control.open(name, `${site.url}/index.html`);
+    const { call, problems } = page;
+    const result = { threads: site.isolated ? 2 : 1, y };
 
     expect(await call('twoModels')).toEqual([result, result]);
     expect(await call('inspect')).toEqual(['linear', 'relu']);
@@ -151,10 +149,8 @@ describe.each(Object.keys(SETUPS))('%s', (setup) => {
     expect(hub.log.filter(({ server, authorization }) => server === 'store' && authorization)).toEqual([]);
     expect(await call('ownWorker')).toEqual(result);
     expect(await call('audio')).toEqual(expectedAudio);
-    // A missing coremldata.bin is a 404, which Chromium logs.
-    expect(problems.filter((text) => !text.includes('404'))).toEqual([]);
+    expect(problems).toEqual([]);
     // Neither browser has a GPU here, which it takes the GPU code to find out.
     expect(await call('gpu')).toBe('unsupported');
-    await page.close();
   });
 });

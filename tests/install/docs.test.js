@@ -3,11 +3,10 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { ensureModel } from '../../scripts/lib/python.mjs';
 import { cppFiles } from '../../scripts/lib/sources.mjs';
-import { SOFTWARE_ADAPTER } from '../browser/support.js';
+import { launchChromium, SOFTWARE_ADAPTER } from '../browser/support.js';
 import { serveHub } from '../support/hub.js';
 import { serve } from '../support/server.js';
 import { inFolder } from '../support/zip.js';
-import { launch } from './browsers.js';
 import { checkout, project, run, tool, writeToProject } from './project.js';
 import { FILES, NEEDS, vocoder } from './samples.js';
 
@@ -31,7 +30,7 @@ beforeAll(async () => {
   writeToProject(FILES);
   symlinkSync(ensureModel('segmenter'), join(project, 'models/segmenter'));
   symlinkSync(join(checkout, 'tests/install/node_modules/webgpu'), join(project, 'node_modules/webgpu'));
-  [hub, server, browser] = await Promise.all([serveHub(), serve({ '/': project }), launch('Chromium', SOFTWARE_ADAPTER)]);
+  [hub, server, browser] = await Promise.all([serveHub(), serve({ '/': project }), launchChromium(SOFTWARE_ADAPTER)]);
   ['main', 'v1'].forEach((revision) => hub.push(inFolder('fp16/vocoder.mlpackage', vocoder), revision));
   const vulkan = existsSync(SOFTWARE_VULKAN) && { VK_ADD_DRIVER_FILES: SOFTWARE_VULKAN };
   env = { ...process.env, ...vulkan, HF_ENDPOINT: hub.url, HF_TOKEN: '', MILRUN_CACHE: join(project, 'cache') };
@@ -40,7 +39,10 @@ afterAll(() => Promise.all([hub, server, browser].map((each) => each.close())));
 
 /** Adds a last statement to the page's module script, and waits for that or for an error. */
 async function runPage(html) {
-  const imports = { milrun: '/node_modules/milrun/dist/browser.js', 'milrun/audio': '/node_modules/milrun/dist/audio.js' };
+  const imports = {
+    milrun: '/node_modules/milrun/dist/browser.js',
+    'milrun/audio': '/node_modules/milrun/dist/audio.js',
+  };
   const head = `<!doctype html><script type="importmap">${JSON.stringify({ imports })}</script><body>`;
   writeToProject({ 'sample.html': head + html.replace(/<\/script>\s*$/, `;console.log('The end');$&`) });
   const page = await browser.newPage();
@@ -87,7 +89,13 @@ async function findQuote({ code }) {
   expect(sources.some((source) => source.includes(squeezed(code)))).toBe(true);
 }
 
-const RUNNERS = { cpp: findQuote, js: runScript, html: ({ code }) => runPage(code), sh: runCommands, json: ({ code }) => JSON.parse(code) };
+const RUNNERS = {
+  cpp: findQuote,
+  js: runScript,
+  html: ({ code }) => runPage(code),
+  sh: runCommands,
+  json: ({ code }) => JSON.parse(code),
+};
 
 test.each(samples)('$place', async (sample) => {
   await RUNNERS[sample.language](sample);

@@ -14,7 +14,11 @@ export const project = write({ 'package.json': '{ "name": "app", "private": true
 export const installed = join(project, 'node_modules/milrun');
 
 export const writeToProject = (files, folder = '.') => write(files, join('project', folder));
-export const tarball = () => join(root, readdirSync(root).find((name) => name.endsWith('.tgz')));
+export const tarball = () =>
+  join(
+    root,
+    readdirSync(root).find((name) => name.endsWith('.tgz')),
+  );
 /** A program of this folder's package.json. */
 export const tool = (name) => fileURLToPath(new URL(`node_modules/.bin/${name}`, import.meta.url));
 

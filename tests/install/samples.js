@@ -15,7 +15,11 @@ const renamed = (files, names) => ({
 export const vocoder = convVocoder({ preset: 'hifigan' });
 
 const pair = 'tensor<fp32, [2]>';
-const decoder = textModel(`${pair} cache, ${pair} token`, `${pair} new_cache = add(x = cache, y = token);`, 'new_cache');
+const decoder = textModel(
+  `${pair} cache, ${pair} token`,
+  `${pair} new_cache = add(x = cache, y = token);`,
+  'new_cache',
+);
 const classifier = {
   ...textModel(
     `${pair} image`,
@@ -53,7 +57,9 @@ const loading = (path) => `const model = await (await import('milrun')).loadMode
 /** Code for before and after a sample. */
 export const NEEDS = {
   source: [`import { loadModel } from 'milrun'; const source = 'vocoder.mlpackage';`],
-  loaded: [`${loading('vocoder.mlpackage')} const inputs = { mel: { data: new Float32Array(80), shape: [1, 80, 1] } };`],
+  loaded: [
+    `${loading('vocoder.mlpackage')} const inputs = { mel: { data: new Float32Array(80), shape: [1, 80, 1] } };`,
+  ],
   stateful: [`${loading('stateful')} const prompt = { x: { data: [1, 2] } }, token = prompt;`],
   decoder: [`${loading('decoder')} const token = { data: [1, 2] }, emptyCache = { data: [0, 0] };`],
   classifier: [`${loading('classifier')} const image = { data: [0.9, 0.1] };`],

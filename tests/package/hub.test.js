@@ -86,7 +86,9 @@ test('an update that fails leaves the cached model in use', async () => {
 
 const weights = files[WEIGHTS];
 const breakOff = (response) =>
-  response.writeHead(200, { 'Content-Length': weights.length }).write(weights.subarray(0, 9999), () => response.destroy());
+  response
+    .writeHead(200, { 'Content-Length': weights.length })
+    .write(weights.subarray(0, 9999), () => response.destroy());
 test.each([
   ['breaks off', breakOff, /weight\.bin is cut short/],
   ['ends early', (response) => response.end(weights.subarray(0, 9999)), /cut short: 9999 of its 360128 bytes/],

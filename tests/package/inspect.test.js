@@ -41,7 +41,9 @@ test('adds up weights by compression, each once, with no weight file there', asy
 
 test('describes a model with unknown ops', async () => {
   const type = 'tensor<fp32, [1]>';
-  expect(await inspect(textModel(`${type} x`, `${type} a = teleport(x = x); ${type} y = relu(x = a);`, 'y'))).toMatchObject({
+  expect(
+    await inspect(textModel(`${type} x`, `${type} a = teleport(x = x); ${type} y = relu(x = a);`, 'y')),
+  ).toMatchObject({
     functions: [{ inputs: [{ name: 'x' }] }],
     ops: [
       { type: 'relu', supported: true },

@@ -4,7 +4,18 @@ import { loadModel } from 'milrun';
 import { dense, MODEL_IN_PACKAGE, packaged, pipeline, tensor, textModel } from '../support/models.js';
 import { encode } from '../support/protobuf.js';
 import { serve } from '../support/server.js';
-import { expectDense, expectError, expectOneTotal, load, PAGE, POINTER, root, values, WEIGHTS, write } from './support.js';
+import {
+  expectDense,
+  expectError,
+  expectOneTotal,
+  load,
+  PAGE,
+  POINTER,
+  root,
+  values,
+  WEIGHTS,
+  write,
+} from './support.js';
 
 let server;
 let intercept;

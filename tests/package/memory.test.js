@@ -56,7 +56,8 @@ test('20,000 runs leave nothing behind, nor do their states, handles, signals an
 
 test('1,000 shapes leave nothing behind', async () => {
   // The largest come first, so that what is kept for the later ones can only be smaller.
-  const step = 'await model.run({ x: { data: new Float32Array((1200 - index) * 64).fill(1), shape: [1200 - index, 64] } });';
+  const step =
+    'await model.run({ x: { data: new Float32Array((1200 - index) * 64).fill(1), shape: [1200 - index, 64] } });';
   const { wasm, heap } = await growth(`const model = await loadModel(${small}, { threads: 2 });`, step, 1000, 200);
   expect(wasm).toBeLessThan(100_000);
   expect(heap).toBeLessThan(500_000);
@@ -91,10 +92,9 @@ test('weights that cannot fit 4 GB are refused before any is read', async () => 
   const names = ['a', 'b', 'c'];
   const body = names.map((name) => `${type} ${name} = add(x = x, y = ${blob(type, `${name}.bin`)});`).join('');
   const model = JSON.stringify(write(textModel('tensor<fp32, [1]> x', body, names.join())));
-  expect(await inProcess('', `result = await loadModel(${model}).catch(({ code, message }) => [code, message]);`)).toEqual([
-    'out-of-memory',
-    expect.stringContaining('4800000384 bytes'),
-  ]);
+  expect(
+    await inProcess('', `result = await loadModel(${model}).catch(({ code, message }) => [code, message]);`),
+  ).toEqual(['out-of-memory', expect.stringContaining('4800000384 bytes')]);
 });
 
 test('weights are held once, even from a zip', async () => {

@@ -99,7 +99,10 @@ describe('a zip', () => {
   test('with any one byte changed gives the right numbers or a typed error', async () => {
     const good = zip(packaged());
     for (let at = 0; at < good.length; at += 3) {
-      const result = await runOnce(Buffer.from(good).fill(good[at] ^ 0xff, at, at + 1), [1, 2]).then(String, (e) => e.code);
+      const result = await runOnce(Buffer.from(good).fill(good[at] ^ 0xff, at, at + 1), [1, 2]).then(
+        String,
+        (e) => e.code,
+      );
       expect(['11,22', 'invalid-model', 'source', 'unsupported']).toContain(result);
     }
   });

@@ -37,7 +37,11 @@ function onProgress(progress: Progress): void {
 async function perform(call: Call, signal: AbortSignal): Promise<unknown> {
   switch (call.method) {
     case 'load':
-      engine = await loadLocalEngine(call.spec, { threads: call.threads, backend: call.backend, signal, onProgress }, platform);
+      engine = await loadLocalEngine(
+        call.spec,
+        { threads: call.threads, backend: call.backend, signal, onProgress },
+        platform,
+      );
       return engine.info;
     case 'inspect':
       return inspectLocally(call.spec, { signal, onProgress }, platform);

@@ -18,7 +18,10 @@ export function impostorError(bytes: Uint8Array, location: string): MilrunError 
     return new MilrunError('invalid-model', `${location} is empty`);
   }
   if (head.startsWith('version https://git-lfs')) {
-    return new MilrunError('invalid-model', `${location} is a Git LFS pointer, not the file itself: run "git lfs pull"`);
+    return new MilrunError(
+      'invalid-model',
+      `${location} is a Git LFS pointer, not the file itself: run "git lfs pull"`,
+    );
   }
   return /^<(!doctype html|html|head|body|!--|\?xml)/i.test(head)
     ? new HtmlError('invalid-model', `${location} is an HTML page, not a model file: check where it came from`)

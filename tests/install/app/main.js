@@ -1,7 +1,8 @@
 import { inspectModel } from 'milrun';
+import { takeSteps } from './control.js';
 import { runDense } from './dense.js';
 
-globalThis.app = {
+takeSteps({
   twoModels: () => Promise.all([runDense('/dense.mlmodelc'), runDense('/dense.mlmodelc')]),
   inspect: async () => (await inspectModel('/dense.mlmodelc')).ops.map(({ type }) => type),
   zip: () => runDense('/dense.zip'),
@@ -19,4 +20,4 @@ globalThis.app = {
     const { samples } = await vocoder.vocode(await vocoder.mel(await readAudio('/sweep.flac')));
     return [...samples.subarray(1000, 1008)];
   },
-};
+});

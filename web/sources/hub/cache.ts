@@ -14,7 +14,8 @@ const encode = (text: string): Uint8Array => new TextEncoder().encode(text);
 
 /** Passes the chunks on, and fails at their end unless they were the listed file. */
 export async function* verified(chunks: Chunks, { size, hash }: HubFile, location: string): Chunks {
-  const hasher = hash.length === 2 * sha256.outputLen ? sha256.create() : sha1.create().update(encode(`blob ${size}\0`));
+  const hasher =
+    hash.length === 2 * sha256.outputLen ? sha256.create() : sha1.create().update(encode(`blob ${size}\0`));
   let received = 0;
   let impostor: MilrunError | undefined;
   for await (const chunk of chunks) {

@@ -151,7 +151,9 @@ export class HubClient {
     }
     // The hub also answers 401 for a repository that does not exist.
     const advice = `Check the name; a private or gated repository needs ${this.#token ? 'another' : 'a'} token`;
-    throw [401, 403].includes(status) ? new Refusal(status, `${message}. ${advice}`) : new MilrunError('source', message);
+    throw [401, 403].includes(status)
+      ? new Refusal(status, `${message}. ${advice}`)
+      : new MilrunError('source', message);
   }
 
   #strangeAnswer(): MilrunError {

@@ -53,7 +53,10 @@ export async function hubSource(
   const files = listedFiles(formatAddress({ ...address, path: prefix.slice(0, -1) }), entries, open);
   const source = isFile ? sourceAt(files, address.path.slice(prefix.length)) : findModel(files, entries.keys());
   // Until a new commit has loaded whole, the cache keeps pointing at the one that did.
-  return { ...source, remember: async () => (cached?.commit === listing.commit ? undefined : cache?.writeListing(listing)) };
+  return {
+    ...source,
+    remember: async () => (cached?.commit === listing.commit ? undefined : cache?.writeListing(listing)),
+  };
 }
 
 async function refresh(client: HubClient, cached: Listing, signal: AbortSignal | undefined): Promise<Listing> {

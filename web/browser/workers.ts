@@ -30,5 +30,6 @@ export function startAcrossOrigins(file: string): Worker | undefined {
 export function describeWorkerError(event: Event): string {
   return event instanceof ErrorEvent
     ? event.message
-    : "its script could not be loaded: check the page's worker-src policy and the server";
+    : "its script could not be loaded: check the page's worker-src policy and the server. " +
+        'Under Vite 7 or older, add "milrun" to optimizeDeps.exclude';
 }

@@ -15,7 +15,7 @@ class AttentionKernel final : public Kernel {
         queries_(problem.scores_shape[problem.scores_shape.size() - 2]),
         keys_(problem.scores_shape.back()),
         batch_(static_cast<int>(problem.scores_shape.product() / queries_ / keys_)) {
-    constexpr int kScoreFloats = 144 * 1024;
+    constexpr int kScoreFloats = 72 * 1024;
     constexpr int kFewestRows = 24;
     const int blocks_to_fit = ceil_div(queries_, std::clamp(kScoreFloats / keys_, kFewestRows, kMostRows));
     const int blocks_to_share = std::min(ceil_div(4 * (threads - 1), batch_), queries_ / kFewestRows);
@@ -24,9 +24,14 @@ class AttentionKernel final : public Kernel {
   }
 
   const char* name() const override { return "attention"; }
-  int64_t scratch_floats() const override { return threads_ * thread_scratch(); }
+  int64_t scratch_floats() const override {
+    return threads_ * thread_scratch() + (packs() ? batch_ * head_floats() : 0);
+  }
 
   void run(const KernelCall& call) const override {
+    if (packs()) {
+      pack_keys_and_values(call);
+    }
     const int blocks = ceil_div(queries_, block_rows_);
     const int64_t block_work = int64_t{block_rows_ + 4} * keys_ * (problem_.key_size + problem_.value_size + 32) / 2;
     call.workers.for_ranges(batch_ * blocks, block_work, [&](int first, int last, int thread) {
@@ -44,6 +49,33 @@ class AttentionKernel final : public Kernel {
   }
   int score_stride() const { return round_up(keys_, kPanelWidth); }
 
+  /// Keys and values that several blocks read are laid out in panels once, unless they are too large to copy.
+  bool packs() const {
+    constexpr int64_t kMostPackedFloats = 16 << 20;
+    return queries_ > block_rows_ && batch_ * head_floats() <= kMostPackedFloats;
+  }
+  int64_t key_floats() const { return int64_t{score_stride()} * problem_.key_size; }
+  int64_t head_floats() const { return key_floats() + int64_t{keys_} * round_up(problem_.value_size, kPanelWidth); }
+  float* packed_head(const KernelCall& call, int head) const {
+    return call.scratch + threads_ * thread_scratch() + head * head_floats();
+  }
+
+  void pack_keys_and_values(const KernelCall& call) const {
+    call.workers.for_ranges(2 * batch_, head_floats(), [&](int first, int last, int /*thread*/) {
+      for (int item = first; item < last; ++item) {
+        const bool is_values = item % 2 == 1;
+        const Plane matrix = (is_values ? problem_.values : problem_.keys)
+                                 .plane(call.inputs[1 + item % 2], problem_.scores_shape, item / 2);
+        const auto [depth, columns] =
+            is_values ? std::pair{keys_, problem_.value_size} : std::pair{problem_.key_size, keys_};
+        float* panels = packed_head(call, item / 2) + (is_values ? key_floats() : 0);
+        for (int column = 0; column < columns; column += kPanelWidth) {
+          pack_panel(matrix.from(0, column), depth, columns - column, panels + ptrdiff_t{column} * depth);
+        }
+      }
+    });
+  }
+
   void attend(const KernelCall& call, int head, int row, float* scratch) const {
     const Dims& shape = problem_.scores_shape;
     const int rows = std::min(block_rows_, queries_ - row);
@@ -51,11 +83,12 @@ class AttentionKernel final : public Kernel {
     const Plane queries{scores.at(rows, 0), problem_.key_size};
     copy_plane(problem_.queries.plane(call.inputs[0], shape, head).from(row, 0), queries, rows, problem_.key_size);
     gemm({.left = queries,
-          .right = {.matrix = problem_.keys.plane(call.inputs[1], shape, head)},
+          .right = packs() ? RightOperand{.panels = packed_head(call, head)}
+                           : RightOperand{.matrix = problem_.keys.plane(call.inputs[1], shape, head)},
           .out = scores,
           .rows = rows,
           .depth = problem_.key_size,
-          .columns = keys_});
+          .columns = packs() ? score_stride() : keys_});
     formula_.evaluator.evaluate(formula_.planes(call.operands, shape, head), row, 0, rows, keys_, scores);
     std::array<float, kMostRows> sums;
     for (int i = 0; i < rows; ++i) {
@@ -63,7 +96,8 @@ class AttentionKernel final : public Kernel {
     }
     const Plane out = problem_.out.plane(call.outputs[0], shape, head).from(row, 0);
     gemm({.left = scores,
-          .right = {.matrix = problem_.values.plane(call.inputs[2], shape, head)},
+          .right = packs() ? RightOperand{.panels = packed_head(call, head) + key_floats()}
+                           : RightOperand{.matrix = problem_.values.plane(call.inputs[2], shape, head)},
           .out = out,
           .rows = rows,
           .depth = keys_,

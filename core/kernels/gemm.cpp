@@ -15,6 +15,7 @@ constexpr int kTileRows = kHasFusedMultiplyAdd ? 6 : 4;
 // With more tiles than this to a panel, fetching it is a small part of the time.
 constexpr int kMostPrefetchingTiles = 12;
 constexpr int kMostDepth = 1024;
+constexpr int kMostShallowDepth = 96;
 
 alignas(16) constexpr float kZeros[kPanelWidth] = {};
 
@@ -33,7 +34,7 @@ struct Tile {
 
 /// Unrolling the loop, or widening the tile, makes V8 spill.
 template <int kRows, bool kPrefetches>
-[[gnu::noinline]] void multiply_tile(const Tile& tile, const float* panel, ptrdiff_t panel_stride, int depth) {
+MILRUN_INLINE void multiply_tile(const Tile& tile, const float* panel, ptrdiff_t panel_stride, int depth) {
   PanelColumn sums[kRows];
   for (int row = 0; row < kRows; ++row) {
     sums[row] = {load(tile.start + row * tile.start_stride), load(tile.start + row * tile.start_stride + kLanes)};
@@ -62,6 +63,21 @@ template <int kRows, bool kPrefetches>
     store(out + kLanes, sums[row].high);
   }
 }
+
+/// One tile's rows by several whole panels of floats in a row.
+template <int kRows>
+void multiply_strip(Tile tile, const float* panels, int count, int depth) {
+  const ptrdiff_t start_step = tile.start == kZeros ? 0 : kPanelWidth;
+#pragma clang loop unroll(disable)
+  for (const float* end = tile.out + ptrdiff_t{count} * kPanelWidth; tile.out != end; tile.out += kPanelWidth) {
+    multiply_tile<kRows, false>(tile, panels, kPanelWidth, depth);
+    panels += ptrdiff_t{depth} * kPanelWidth;
+    tile.start += start_step;
+  }
+}
+
+constexpr std::array kStripFunctions{multiply_strip<1>, multiply_strip<2>, multiply_strip<3>,
+                                     multiply_strip<4>, multiply_strip<5>, multiply_strip<6>};
 
 using TileFunction = void (*)(const Tile&, const float*, ptrdiff_t, int);
 
@@ -105,10 +121,7 @@ Plane right_panel(const GemmBlock& block, int column, int first, int depth, floa
   if (width == kPanelWidth && right.matrix.column_stride == 1 && block.rows <= 2 * kTileRows) {
     return right.matrix.from(first, column);
   }
-  if (width < kPanelWidth) {
-    std::fill_n(scratch, depth * kPanelWidth, 0.0F);
-  }
-  copy_plane(right.matrix.from(first, column), {scratch, kPanelWidth}, depth, width);
+  pack_panel(right.matrix.from(first, column), depth, width, scratch);
   return {scratch, kPanelWidth};
 }
 
@@ -122,11 +135,27 @@ std::span<const uint8_t> next_panel_bytes(const GemmBlock& block, int column, in
     return is_large ? right.weight->stored_bytes(weight_panel(right, column) + 1, first, depth) : std::span<uint8_t>();
   }
   const ptrdiff_t next = ptrdiff_t{column + kPanelWidth} * block.depth;
-  if (right.panels == nullptr || right.panels_end - right.panels <= std::max(next, kCachedFloats)) {
+  if (right.panels_end == nullptr || right.panels_end - right.panels <= std::max(next, kCachedFloats)) {
     return {};
   }
   return {reinterpret_cast<const uint8_t*>(right.panels + next + first * kPanelWidth),
           sizeof(float) * depth * kPanelWidth};
+}
+
+/// With little depth a tile is over quickly, so calls and scattered stores would show. This goes along the rows.
+void multiply_shallow(const GemmBlock& block) {
+  const int tiles = ceil_div(block.rows, kTileRows);
+  const float* panels = block.right.panels + ptrdiff_t{block.first_column} * block.depth;
+  for (int index = 0, row = 0; index < tiles; ++index) {
+    const int rows = block.rows / tiles + (index < block.rows % tiles ? 1 : 0);
+    Tile tile{block.left.at(row, 0), block.left.row_stride, kZeros, 0, block.out.at(row, 0), block.out.row_stride};
+    if (block.start.data != nullptr) {
+      tile.start = block.start.at(row, 0);
+      tile.start_stride = block.start.row_stride;
+    }
+    kStripFunctions[rows - 1](tile, panels, block.columns / kPanelWidth, block.depth);
+    row += rows;
+  }
 }
 
 void multiply_depths(const GemmBlock& block, int first, int depth, const Plane& start) {
@@ -174,6 +203,13 @@ void multiply_depths(const GemmBlock& block, int first, int depth, const Plane& 
 
 int gemm_tile_rows() { return kTileRows; }
 
+void pack_panel(const Plane& matrix, int depth, int columns, float* panel) {
+  if (columns < kPanelWidth) {
+    std::fill_n(panel, ptrdiff_t{depth} * kPanelWidth, 0.0F);
+  }
+  copy_plane(matrix, {panel, kPanelWidth}, depth, std::min(columns, kPanelWidth));
+}
+
 void gemm(const GemmBlock& block) {
   if (block.depth == 0) {
     const Plane zeros{const_cast<float*>(kZeros), 0, 0};
@@ -181,6 +217,10 @@ void gemm(const GemmBlock& block) {
     return;
   }
   if (multiply_few_rows(block)) {
+    return;
+  }
+  if (block.right.panels != nullptr && block.depth <= kMostShallowDepth && block.columns % kPanelWidth == 0) {
+    multiply_shallow(block);
     return;
   }
   const int piece = round_up(ceil_div(block.depth, ceil_div(block.depth, kMostDepth)), kQuad);

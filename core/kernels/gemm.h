@@ -14,7 +14,7 @@ struct RightOperand {
   const Weight* weight = nullptr;
   int group = 0;
   const float* panels = nullptr;
-  const float* panels_end = nullptr;  // of the memory that they are part of
+  const float* panels_end = nullptr;  // of the memory that they are part of, if it may be outside the cache
   Plane matrix;
 };
 
@@ -30,6 +30,9 @@ struct GemmBlock {
   int first_column = 0;
   int columns = 0;
 };
+
+/// Lays a matrix's first columns out as one panel, with zeros past the last of `columns`.
+void pack_panel(const Plane& matrix, int depth, int columns, float* panel);
 
 /// On the calling thread. Fastest when `left` fits the L2 cache, as it is read once for each panel.
 void gemm(const GemmBlock& block);

@@ -10,9 +10,13 @@ MILRUN_INLINE F4 fold_row(const float* row, int count, F4 start, float padding, 
   F4 even = start;
   F4 odd = start;
   int i = 0;
+#pragma clang loop unroll(disable)
   for (; i + 2 * kLanes <= count; i += 2 * kLanes) {
-    even = step(even, load(row + i), i, kLanes);
-    odd = step(odd, load(row + i + kLanes), i + kLanes, kLanes);
+    // Both are loaded before a step can store, so that the two steps overlap.
+    const F4 first = load(row + i);
+    const F4 second = load(row + i + kLanes);
+    even = step(even, first, i, kLanes);
+    odd = step(odd, second, i + kLanes, kLanes);
   }
   for (; i < count; i += kLanes) {
     const int lanes = count - i;

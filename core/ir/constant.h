@@ -18,9 +18,9 @@ struct Constant {
   DType code_dtype = DType::Float32;
   /// Row-major and little-endian; types under 8 bits form one LSB-first bit stream.
   std::shared_ptr<Storage> codes;
-  Tensor scale;    // floats, of the same rank as `shape`
-  Tensor offset;   // floats, shaped like `scale`; absent means zero
-  Tensor palette;  // floats, the rank of `shape` and then one axis of 2^bits entries
+  Tensor scale;                      // floats, of the same rank as `shape`
+  Tensor offset;                     // floats, shaped like `scale`; absent means zero
+  Tensor palette;                    // floats, the rank of `shape` and then one axis of 2^bits entries
   std::vector<std::string> strings;  // in place of codes, when dtype is String
 
   /// Shares the tensor's storage.

@@ -34,7 +34,8 @@ bool is_one_run(const Plane& plane, int rows, int columns) {
 int element_work(const ElementProgram& program) {
   int work = 2;
   for (const ElementNode& node : program) {
-    const bool is_transcendental = (node.op >= ElementOp::Exp && node.op <= ElementOp::Gelu) || node.op == ElementOp::Pow;
+    const bool is_transcendental =
+        (node.op >= ElementOp::Exp && node.op <= ElementOp::Gelu) || node.op == ElementOp::Pow;
     if (node.kind == Kind::Compute) {
       work += is_transcendental ? 12 : 2;
     }

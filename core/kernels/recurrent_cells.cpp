@@ -12,7 +12,9 @@ class CellFormula {
   using Node = uint8_t;
 
   Node operand(uint32_t index) { return push({.kind = ElementNode::Kind::Operand, .value = index}); }
-  Node number(float value) { return push({.kind = ElementNode::Kind::Immediate, .value = std::bit_cast<uint32_t>(value)}); }
+  Node number(float value) {
+    return push({.kind = ElementNode::Kind::Immediate, .value = std::bit_cast<uint32_t>(value)});
+  }
   Node apply(ElementOp op, Node a, Node b = 0, Node c = 0) { return push({.op = op, .arguments = {a, b, c}}); }
 
   Node clamp(Node x, float least, float most) {
@@ -55,7 +57,8 @@ using Node = CellFormula::Node;
 void describe_lstm(const RecurrentLayer& layer, CellFormula& cell, CellFormula& hidden) {
   const auto gate = [&](CellFormula& f, int index, Node state, int peephole) {
     const Node sum = f.operand(index);
-    return f.activate(layer.gate_activation, layer.has_peepholes ? f.apply(MulAdd, state, f.operand(peephole), sum) : sum);
+    return f.activate(layer.gate_activation,
+                      layer.has_peepholes ? f.apply(MulAdd, state, f.operand(peephole), sum) : sum);
   };
   const Node old_state = cell.operand(3);
   const Node input = gate(cell, 0, old_state, 4);

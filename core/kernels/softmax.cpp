@@ -60,7 +60,8 @@ class SoftmaxKernel final : public Kernel {
       sum[i] += power;
       store_up_to(out + at, power, lanes);
     });
-    for_each_vector([&](int at, int i, int lanes) { store_up_to(out + at, load_up_to(out + at, lanes) / sum[i], lanes); });
+    for_each_vector(
+        [&](int at, int i, int lanes) { store_up_to(out + at, load_up_to(out + at, lanes) / sum[i], lanes); });
   }
 
   int outer_;

@@ -145,7 +145,8 @@ std::shared_ptr<const Weight> widened(const std::shared_ptr<const Weight>& weigh
     return weight;
   }
   return weight->derived({}, [&] {
-    auto wide = std::make_shared<Weight>(WeightFormat{.groups = narrow.groups, .rows = narrow.rows, .columns = narrow.columns});
+    auto wide =
+        std::make_shared<Weight>(WeightFormat{.groups = narrow.groups, .rows = narrow.rows, .columns = narrow.columns});
     for (int panel = 0; panel < narrow.panels(); ++panel) {
       weight->read_panel(panel, 0, narrow.columns, reinterpret_cast<float*>(wide->panel(panel)));
     }

@@ -21,7 +21,8 @@ void gather_taps(const WindowAxis& width, const Plane& line, int channels, int t
   const int room = width.input - width.position(first, tap + taps - 1);
   const int end = std::clamp(ceil_div(room, width.stride), begin, count);
   if (begin < end) {
-    const Plane from{line.at(width.position(first + begin, tap), 0), end - begin > 1 ? line.row_stride * width.stride : 0};
+    const Plane from{line.at(width.position(first + begin, tap), 0),
+                     end - begin > 1 ? line.row_stride * width.stride : 0};
     copy_plane(from, to.from(begin, 0), end - begin, taps * channels);
   }
   for (const auto& [edge, size] : {std::pair{0, begin}, std::pair{end, count - end}}) {

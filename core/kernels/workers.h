@@ -31,7 +31,8 @@ class Workers {
   /// Calls body(task, thread) for each task below `tasks`, with `thread` below count(), and waits for them all.
   template <class Body>
   void for_each(int tasks, const Body& body) {
-    run(tasks, [](const void* context, int task, int thread) { (*static_cast<const Body*>(context))(task, thread); },
+    run(
+        tasks, [](const void* context, int task, int thread) { (*static_cast<const Body*>(context))(task, thread); },
         &body);
   }
 

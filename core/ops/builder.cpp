@@ -80,7 +80,9 @@ View Builder::clone(const View& x) {
   return result;
 }
 
-View Builder::dense(const View& x) { return x.is_dense() ? *x.try_reshape(x.shape) : arranged(x, Dims::iota(x.rank())); }
+View Builder::dense(const View& x) {
+  return x.is_dense() ? *x.try_reshape(x.shape) : arranged(x, Dims::iota(x.rank()));
+}
 
 View Builder::arranged(const View& x, const Dims& order) {
   View in_order = x.permuted(order);
@@ -103,7 +105,8 @@ AxisSplit Builder::split_at(const View& x, int axis) {
   const Dims order = x.memory_order();
   const Dims shape = permute(x.shape, order);
   const int place = inverse_permutation(order)[axis];
-  return {arranged(x, order), product_of(shape, 0, place), shape[place], product_of(shape, place + 1, shape.size()), order};
+  return {arranged(x, order), product_of(shape, 0, place), shape[place], product_of(shape, place + 1, shape.size()),
+          order};
 }
 
 View Builder::map(ElementOp op, DType dtype, std::initializer_list<View> operands) {
@@ -120,7 +123,8 @@ View Builder::map(ElementOp op, DType dtype, std::initializer_list<View> operand
       const uint32_t bits = sink_.contents(operand.buffer)->data<uint32_t>()[operand.offset];
       step.program.push_back({.kind = ElementNode::Kind::Immediate, .value = bits});
     } else {
-      step.program.push_back({.kind = ElementNode::Kind::Operand, .value = static_cast<uint32_t>(step.operands.size())});
+      step.program.push_back(
+          {.kind = ElementNode::Kind::Operand, .value = static_cast<uint32_t>(step.operands.size())});
       step.operands.push_back(operand.broadcast_to(shape));
     }
   }
@@ -176,7 +180,10 @@ View Builder::softmax(const View& x, int axis) {
   const auto flattened = [&](const View& view) {
     return reshape(view.permuted(split.order), {split.outer, split.size, split.inner});
   };
-  emit({.kind = SoftmaxStep{}, .inputs = {flattened(split.source)}, .outputs = {flattened(result)}, .work = 16.0 * x.count()});
+  emit({.kind = SoftmaxStep{},
+        .inputs = {flattened(split.source)},
+        .outputs = {flattened(result)},
+        .work = 16.0 * x.count()});
   return result;
 }
 
@@ -192,7 +199,8 @@ View Builder::normalize(const View& x, const Dims& axes, float epsilon) {
     const View source = arranged(x, order);
     const View result = allocate(x.dtype, x.shape, order);
     const auto rows = [&](const View& view) { return reshape(view.permuted(order), {x.count() / size, size}); };
-    emit({.kind = NormalizeStep{epsilon}, .inputs = {rows(source)}, .outputs = {rows(result)}, .work = 6.0 * x.count()});
+    emit(
+        {.kind = NormalizeStep{epsilon}, .inputs = {rows(source)}, .outputs = {rows(result)}, .work = 6.0 * x.count()});
     return result;
   }
   using enum ElementOp;
@@ -233,12 +241,17 @@ View Builder::matmul(const View& a, const View& b) {
 
 void Builder::host(const char* kernel, std::vector<View> inputs, std::vector<View> outputs, HostFunction function,
                    double work) {
-  emit({.kind = HostStep{kernel, std::move(function)}, .inputs = std::move(inputs), .outputs = std::move(outputs), .work = work});
+  emit({.kind = HostStep{kernel, std::move(function)},
+        .inputs = std::move(inputs),
+        .outputs = std::move(outputs),
+        .work = work});
 }
 
 void Builder::impure_host(const char* kernel, std::vector<View> inputs, std::vector<View> outputs,
                           HostFunction function) {
-  emit({.kind = HostStep{kernel, std::move(function), false}, .inputs = std::move(inputs), .outputs = std::move(outputs)});
+  emit({.kind = HostStep{kernel, std::move(function), false},
+        .inputs = std::move(inputs),
+        .outputs = std::move(outputs)});
 }
 
 void Builder::emit(Step step) {

@@ -17,7 +17,8 @@ void convolve_with(Op& op, const Filter& filter) {
 
 void lower_conv(Op& op) {
   const auto& weight = op.value("weight").weight;
-  convolve_with(op, {argument_shape(op, "weight"), op.integer("groups", 1), weight, weight ? View{} : op.float_tensor("weight")});
+  convolve_with(
+      op, {argument_shape(op, "weight"), op.integer("groups", 1), weight, weight ? View{} : op.float_tensor("weight")});
 }
 
 /// The weight is code * quant_scale + quant_bias, with one of each or one for each output channel.
@@ -30,7 +31,8 @@ void lower_quantized_conv(Op& op) {
     shape[0] = values.count();
     return op.reshape(values, shape).broadcast_to(codes.shape);
   };
-  const View weight = op.map(ElementOp::MulAdd, DType::Float32, {codes, per_output("quant_scale"), per_output("quant_bias")});
+  const View weight =
+      op.map(ElementOp::MulAdd, DType::Float32, {codes, per_output("quant_scale"), per_output("quant_bias")});
   convolve_with(op, {weight.shape, op.integer("groups", 1), nullptr, weight});
 }
 

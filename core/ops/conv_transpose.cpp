@@ -18,11 +18,13 @@ View phase_filter(Op& op) {
   const int rank = weight.rank() - 2;
   const WindowArguments arguments = read_window_arguments(op, rank);
   const int groups = op.integer("groups", 1);
-  require(groups >= 1 && weight.shape[0] % groups == 0, "a weight of shape ", weight.shape, " cannot form ", groups, " groups");
+  require(groups >= 1 && weight.shape[0] % groups == 0, "a weight of shape ", weight.shape, " cannot form ", groups,
+          " groups");
 
   Dims padded_shape = weight.shape.slice(0, 2);
   Dims split_shape{groups, weight.shape[0] / groups, weight.shape[1]};
-  Dims filter_shape{checked_size(int64_t{groups} * weight.shape[1] * checked_size(arguments.strides.product())), split_shape[1]};
+  Dims filter_shape{checked_size(int64_t{groups} * weight.shape[1] * checked_size(arguments.strides.product())),
+                    split_shape[1]};
   for (int axis = 0; axis < rank; ++axis) {
     const int stride = arguments.strides[axis];
     const int taps = ceil_div(window_span(weight.shape[2 + axis], spread_of(arguments, axis)), stride);
@@ -126,16 +128,18 @@ void lower_conv_transpose(Op& op) {
     const Crop crop = crop_of(arguments, axis, x.shape[2 + axis], taps[axis],
                               wanted.empty() ? std::nullopt : std::optional(wanted[2 + axis]));
     crops[axis] = {crop.start % stride, crop.size};
-    window.axes[3 - rank + axis] = {.input = x.shape[2 + axis],
-                                    .output = ceil_div(checked_size(int64_t{crop.start % stride} + crop.size), stride),
-                                    .taps = filter.shape[2 + axis],
-                                    .dilation = dilation,
-                                    .pad_before = window_span(filter.shape[2 + axis], dilation) - 1 - crop.start / stride};
+    window.axes[3 - rank + axis] = {
+        .input = x.shape[2 + axis],
+        .output = ceil_div(checked_size(int64_t{crop.start % stride} + crop.size), stride),
+        .taps = filter.shape[2 + axis],
+        .dilation = dilation,
+        .pad_before = window_span(filter.shape[2 + axis], dilation) - 1 - crop.start / stride};
   }
   const int outputs = filter.shape[0] / filter.groups / phases;
   View bias;
   if (op.has("bias")) {
-    bias = op.reshape(op.float_tensor("bias"), {filter.groups, 1, outputs}).broadcast_to({filter.groups, phases, outputs});
+    bias =
+        op.reshape(op.float_tensor("bias"), {filter.groups, 1, outputs}).broadcast_to({filter.groups, phases, outputs});
   }
   View result = interleave_phases(op, convolve(op, x, filter, bias, window), arguments.strides, filter.groups, outputs);
   for (int axis = 0; axis < rank; ++axis) {

@@ -56,7 +56,8 @@ View convolve(Builder& builder, const View& x, const Filter& filter, const View&
   drop_unit_axes(window);
   const int depth = window.taps() * filter.shape[1];
   const View out = pixel_rows(builder, result);
-  const View addend = builder.dense(bias ? builder.reshape(bias, {outputs}) : builder.scalar(x.dtype, 0).broadcast_to({outputs}));
+  const View addend =
+      builder.dense(bias ? builder.reshape(bias, {outputs}) : builder.scalar(x.dtype, 0).broadcast_to({outputs}));
   Step step{.work = 2.0 * result.count() * depth};
 
   if (is_depthwise(groups, filter.shape[1])) {
@@ -79,7 +80,8 @@ View convolve(Builder& builder, const View& x, const Filter& filter, const View&
     step.inputs = {by_group(pixel_rows(builder, x), groups), addend};
     step.outputs = {by_group(out, groups)};
     if (!filter.weight) {
-      const View rows = builder.reshape(filter.tensor.permuted(channels_last(x.rank())), {groups, outputs / groups, depth});
+      const View rows =
+          builder.reshape(filter.tensor.permuted(channels_last(x.rank())), {groups, outputs / groups, depth});
       step.inputs.insert(step.inputs.begin() + 1, rows.transposed());
     }
   }

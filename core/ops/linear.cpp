@@ -42,7 +42,8 @@ View multiply_tensors(Op& op, const View& x, const View& y) {
   } else {
     // Floats would round large integers.
     require(left.shape.back() == right.shape[right.rank() - 2], "cannot multiply ", x.shape, " by ", y.shape);
-    const View terms = op.map(ElementOp::IntMul, x.dtype, {left.with_axis(left.rank()), right.with_axis(right.rank() - 2)});
+    const View terms =
+        op.map(ElementOp::IntMul, x.dtype, {left.with_axis(left.rank()), right.with_axis(right.rank() - 2)});
     product = op.reduce(ReduceOp::IntSum, terms, {terms.rank() - 2}).without_axis(terms.rank() - 2);
   }
   product = x.rank() == 1 ? product.without_axis(product.rank() - 2) : product;
@@ -55,7 +56,8 @@ void lower_linear(Op& op) {
   require(weight_shape.size() == 2, "the weight has shape ", weight_shape, ", expected [outputs, inputs]");
   const View bias = op.has("bias") ? op.tensor("bias") : View{};
   if (const auto& weight = op.value("weight").weight) {
-    op.set_output(multiply_by_weight(op, op.cast(x, DType::Float32), weight, bias ? op.cast(bias, DType::Float32) : bias));
+    op.set_output(
+        multiply_by_weight(op, op.cast(x, DType::Float32), weight, bias ? op.cast(bias, DType::Float32) : bias));
     return;
   }
   const View product = multiply_tensors(op, x, op.tensor("weight").transposed());
@@ -93,7 +95,8 @@ std::optional<WeightLayout> matmul_layout(const Function& function, const Operat
 void lower_einsum(Op& op) {
   const std::vector<View> values = op.tensors("values");
   require(values.size() == 2, "it has ", values.size(), " values, expected 2");
-  op.set_output(einsum(op, op.text("equation"), op.cast(values[0], DType::Float32), op.cast(values[1], DType::Float32)));
+  op.set_output(
+      einsum(op, op.text("equation"), op.cast(values[0], DType::Float32), op.cast(values[1], DType::Float32)));
 }
 
 /// Lowered to its parts, which the attention pass joins as it does any other spelling of them.
@@ -107,9 +110,9 @@ void lower_attention(Op& op) {
   scores = op.map(ElementOp::Mul, dtype, {scores, op.scalar(dtype, 1 / std::sqrt(std::max(query.shape.back(), 1)))});
   if (op.has("attn_mask")) {
     const View mask = op.tensor("attn_mask");
-    scores = is_float(mask.dtype)
-                 ? op.map(ElementOp::Add, dtype, {scores, mask})
-                 : op.map(ElementOp::Select, dtype, {mask, scores, op.scalar(dtype, -std::numeric_limits<double>::infinity())});
+    scores = is_float(mask.dtype) ? op.map(ElementOp::Add, dtype, {scores, mask})
+                                  : op.map(ElementOp::Select, dtype,
+                                           {mask, scores, op.scalar(dtype, -std::numeric_limits<double>::infinity())});
   }
   op.set_output(op.matmul(op.softmax(scores, scores.rank() - 1), value));
 }

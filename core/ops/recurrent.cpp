@@ -9,7 +9,8 @@ GateActivation read_activation(Op& op, std::string_view name, GateActivation fal
   using enum GateActivation;
   // The op has no arguments for scaled_tanh's scales, which default to 1.
   constexpr GateActivation kByName[] = {Sigmoid, Tanh, Relu, HardSigmoid, HardSigmoid, Tanh, Linear};
-  return op.has(name) ? kByName[op.choice(name, {"sigmoid", "tanh", "relu", "sigmoid_hard", "hard_sigmoid", "scaled_tanh", "linear"})]
+  return op.has(name) ? kByName[op.choice(
+                            name, {"sigmoid", "tanh", "relu", "sigmoid_hard", "hard_sigmoid", "scaled_tanh", "linear"})]
                       : fallback;
 }
 
@@ -35,7 +36,8 @@ void lower_recurrent(Op& op, RecurrentLayer layer) {
   const int directions = direction == Both ? 2 : 1;
   const int gates = gate_count(layer.cell);
   View x = op.float_tensor("x");
-  require(x.rank() == 3 && x.shape[0] > 0, "x has shape ", x.shape, ", expected [steps, batch, features] with a step or more");
+  require(x.rank() == 3 && x.shape[0] > 0, "x has shape ", x.shape,
+          ", expected [steps, batch, features] with a step or more");
   const int steps = x.shape[0];
   const int batch = x.shape[1];
   // A reversed layer gives its outputs in the order in which it made them.
@@ -49,7 +51,8 @@ void lower_recurrent(Op& op, RecurrentLayer layer) {
   for (const auto& [input, recurrent] : layer.directions) {
     require(input->format().rows == hidden && input->format().columns == x.shape[2] &&
                 recurrent->format().rows == hidden && recurrent->format().columns == hidden,
-            "expected weights of shape [", gates * hidden, ", ", x.shape[2], "] and [", gates * hidden, ", ", hidden, "]");
+            "expected weights of shape [", gates * hidden, ", ", x.shape[2], "] and [", gates * hidden, ", ", hidden,
+            "]");
   }
 
   const Dims state_shape{batch, directions * hidden};
@@ -88,7 +91,8 @@ void lower_recurrent(Op& op, RecurrentLayer layer) {
 }
 
 void lower_rnn(Op& op) {
-  lower_recurrent(op, {.cell = RecurrentCell::Rnn, .output_activation = read_activation(op, "activation", GateActivation::Tanh)});
+  lower_recurrent(
+      op, {.cell = RecurrentCell::Rnn, .output_activation = read_activation(op, "activation", GateActivation::Tanh)});
 }
 
 void lower_gru(Op& op) {

@@ -4,11 +4,11 @@ namespace milrun {
 namespace {
 
 constexpr OpTable (*kFamilies[])() = {
-    activation_ops, binary_ops,    compression_ops,   control_flow_ops, conv_ops,
-    creation_ops,   detection_ops, gather_ops,        joining_ops,      linear_ops,
-    list_ops,       pool_ops,      normalization_ops, quantization_ops, random_ops,
-    rearranging_ops, recurrent_ops, reduction_ops,    reshaping_ops,    resize_ops,
-    sampling_ops,   scatter_ops,   slicing_ops,       sorting_ops,      unary_ops,
+    activation_ops,  binary_ops,    compression_ops,   control_flow_ops, conv_ops,
+    creation_ops,    detection_ops, gather_ops,        joining_ops,      linear_ops,
+    list_ops,        pool_ops,      normalization_ops, quantization_ops, random_ops,
+    rearranging_ops, recurrent_ops, reduction_ops,     reshaping_ops,    resize_ops,
+    sampling_ops,    scatter_ops,   slicing_ops,       sorting_ops,      unary_ops,
 };
 
 }  // namespace

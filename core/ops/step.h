@@ -103,7 +103,9 @@ struct Step {
   }
   bool is_copy() const { return is<MapStep>() && program.size() == 1 && operands.size() == 1; }
   /// Such a step's output may have any strides that keep the last at 1.
-  bool takes_epilogue() const { return is<MatMulStep>() || is<ConvStep>() || is<DepthwiseStep>() || is<NormalizeStep>(); }
+  bool takes_epilogue() const {
+    return is<MatMulStep>() || is<ConvStep>() || is<DepthwiseStep>() || is<NormalizeStep>();
+  }
 
   template <class Visit>
   void for_each_read(Visit visit) const {

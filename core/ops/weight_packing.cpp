@@ -59,8 +59,10 @@ WeightFormat choose_format(const Constant& constant, const WeightLayout& layout)
              constant.palette.shape[axes.channels] == 1) {
     format.palette_entries = constant.palette.shape.back();
     format.palette_rows = all_rows / constant.palette.shape[axes.rows];
-    const bool one_per_panel = format.palette_rows == all_rows || (format.palette_rows % kPanelWidth == 0 && format.rows % kPanelWidth == 0);
-    format.encoding = format.palette_entries <= 16 && one_per_panel ? WeightEncoding::Palette4 : WeightEncoding::Palette8;
+    const bool one_per_panel =
+        format.palette_rows == all_rows || (format.palette_rows % kPanelWidth == 0 && format.rows % kPanelWidth == 0);
+    format.encoding =
+        format.palette_entries <= 16 && one_per_panel ? WeightEncoding::Palette4 : WeightEncoding::Palette8;
   }
   return format;
 }
@@ -74,27 +76,32 @@ class Packer {
         format_(weight.format()),
         channels_(constant.shape[MatrixAxes(layout).channels]),
         keeps_codes_(format_.encoding > WeightEncoding::Float16),
-        code_bias_(keeps_codes_ && is_signed_integer(constant.code_dtype) ? 1 << (stored_bits(constant.code_dtype) - 1) : 0) {}
+        code_bias_(keeps_codes_ && is_signed_integer(constant.code_dtype) ? 1 << (stored_bits(constant.code_dtype) - 1)
+                                                                          : 0) {}
 
   void pack(Workers& workers) {
     for (int palette = 0; format_.palette_entries > 0 && palette * format_.palette_rows < all_rows(); ++palette) {
       const int row = palette * format_.palette_rows;
       const int within = row % format_.rows;
-      std::copy_n(&constant_.palette.floats()[static_cast<size_t>(palette) * format_.palette_entries], format_.palette_entries,
-                  weight_.palette(row / format_.rows * format_.panels_per_group() + within / kPanelWidth, within % kPanelWidth));
+      std::copy_n(&constant_.palette.floats()[static_cast<size_t>(palette) * format_.palette_entries],
+                  format_.palette_entries,
+                  weight_.palette(row / format_.rows * format_.panels_per_group() + within / kPanelWidth,
+                                  within % kPanelWidth));
     }
     // A transposed constant is read several panels wide, so that each read takes whole cache lines.
     const int strip_panels = layout_.transposed ? 8 : 1;
     const int64_t panel_floats = int64_t{kPanelWidth} * format_.columns;
     const int64_t thread_floats = (strip_panels + 1) * panel_floats;
     const Storage scratch(sizeof(float) * thread_floats * workers.count());
-    workers.for_ranges(ceil_div(format_.panels(), strip_panels), panel_floats * strip_panels * 4, [&](int first, int last, int thread) {
-      float* area = scratch.data<float>() + thread * thread_floats;
-      for (int strip = first; strip < last; ++strip) {
-        pack_strip(strip * strip_panels, std::min(strip_panels, format_.panels() - strip * strip_panels),
-                   area + panel_floats, area);
-      }
-    });
+    workers.for_ranges(ceil_div(format_.panels(), strip_panels), panel_floats * strip_panels * 4,
+                       [&](int first, int last, int thread) {
+                         float* area = scratch.data<float>() + thread * thread_floats;
+                         for (int strip = first; strip < last; ++strip) {
+                           pack_strip(strip * strip_panels,
+                                      std::min(strip_panels, format_.panels() - strip * strip_panels),
+                                      area + panel_floats, area);
+                         }
+                       });
   }
 
  private:
@@ -110,7 +117,8 @@ class Packer {
     for (int done = 0; done < count; done += kPiece) {
       const int size = std::min(kPiece, count - done);
       decode_codes(constant_, first + done, size, codes.data());
-      std::transform(codes.begin(), codes.begin() + size, out + done, [&](int code) { return static_cast<float>(code + code_bias_); });
+      std::transform(codes.begin(), codes.begin() + size, out + done,
+                     [&](int code) { return static_cast<float>(code + code_bias_); });
     }
   }
 
@@ -151,7 +159,8 @@ class Packer {
       for (int lane = 0; lane < width; ++lane) {
         const int row_block = (first_row + lane) / (all_rows() / blocks[axes.rows]);
         const int column_block = run % blocks[axes.channels];
-        const int block = layout_.transposed ? column_block * blocks[1] + row_block : row_block * blocks[1] + column_block;
+        const int block =
+            layout_.transposed ? column_block * blocks[1] + row_block : row_block * blocks[1] + column_block;
         const float offset = static_cast<float>(code_bias_) + (constant_.offset ? constant_.offset.floats()[block] : 0);
         table[lane] = constant_.scale.floats()[block];
         table[kPanelWidth + lane] = -offset * table[lane];
@@ -173,7 +182,8 @@ class Packer {
 bool can_pack(const Constant& constant, const WeightLayout& layout) {
   constexpr int kMostColumns = 1 << 22;
   const Dims& shape = constant.shape;
-  if (!is_float(constant.dtype) || shape.size() < 2 || shape.product() == 0 || (layout.transposed && shape.size() != 2)) {
+  if (!is_float(constant.dtype) || shape.size() < 2 || shape.product() == 0 ||
+      (layout.transposed && shape.size() != 2)) {
     return false;
   }
   const int rows = shape[MatrixAxes(layout).rows];

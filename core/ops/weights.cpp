@@ -24,7 +24,8 @@ std::optional<int> constant_integer(const Function& function, const Operation& o
   if (argument == nullptr) {
     return fallback;
   }
-  const Constant* constant = argument->values.size() == 1 ? function.values[argument->values[0]].constant.get() : nullptr;
+  const Constant* constant =
+      argument->values.size() == 1 ? function.values[argument->values[0]].constant.get() : nullptr;
   if (constant == nullptr || !constant->codes || is_float(constant->dtype) || constant->shape.product() != 1) {
     return std::nullopt;
   }
@@ -40,7 +41,8 @@ std::optional<WeightLayout> embedding_layout(const Function& function, const Ope
   const Dims& shape = function.values[operation.find("x")->values[0]].shape;
   const bool takes_rows = constant_integer(function, operation, "axis", 0) == 0 &&
                           constant_integer(function, operation, "batch_dims", 0) == 0;
-  return takes_rows && shape.size() == 2 && shape.product() >= kSmallestTable ? std::optional(WeightLayout{}) : std::nullopt;
+  return takes_rows && shape.size() == 2 && shape.product() >= kSmallestTable ? std::optional(WeightLayout{})
+                                                                              : std::nullopt;
 }
 
 View gather_weight_rows(Builder& builder, const std::shared_ptr<const Weight>& weight, const View& indices) {

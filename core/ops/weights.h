@@ -17,7 +17,8 @@ std::shared_ptr<const Weight> weight_argument(Op& op, std::string_view name, con
 Dims argument_shape(Op& op, std::string_view name);
 
 /// A constant integer or bool argument at load, before any plan exists.
-std::optional<int> constant_integer(const Function& function, const Operation& operation, std::string_view name, int fallback);
+std::optional<int> constant_integer(const Function& function, const Operation& operation, std::string_view name,
+                                    int fallback);
 
 /// Packs the large rank-2 table `x` of a gather along axis 0, so that a layer tied to it shares its memory.
 std::optional<WeightLayout> embedding_layout(const Function& function, const Operation& operation,

@@ -8,8 +8,8 @@ WindowArguments read_window_arguments(Op& op, int spatial_rank) {
     const Dims values = op.integers(name, Dims::filled(count, least));
     require(values.size() == count, "'", name, "' is ", values, ", expected ", count, " values");
     for (const int value : values) {
-      require(value >= least && value <= kLargestWindowStep, "'", name, "' is ", values, ", expected values from ", least,
-              " to ", kLargestWindowStep);
+      require(value >= least && value <= kLargestWindowStep, "'", name, "' is ", values, ", expected values from ",
+              least, " to ", kLargestWindowStep);
     }
     return values;
   };
@@ -33,8 +33,9 @@ WindowGeometry read_window(Op& op, const Dims& input_sizes, const Dims& kernel_s
   WindowGeometry window;
   for (int i = 0; i < rank; ++i) {
     WindowAxis& axis = window.axes[3 - rank + i];
-    axis = {input_sizes[i], 0, kernel_sizes[i], arguments.strides[i], arguments.dilations[i], arguments.pad[2 * i],
-            arguments.pad[2 * i + 1]};
+    axis = {
+        input_sizes[i],          0, kernel_sizes[i], arguments.strides[i], arguments.dilations[i], arguments.pad[2 * i],
+        arguments.pad[2 * i + 1]};
     const int span = window_span(axis.taps, axis.dilation);
     if (arguments.padding == Padding::Same || arguments.padding == Padding::SameLower) {
       axis.output = ceil_div(axis.input, axis.stride);
@@ -45,7 +46,8 @@ WindowGeometry read_window(Op& op, const Dims& input_sizes, const Dims& kernel_s
     }
     const int room = axis.input + axis.pad_before + axis.pad_after - span;
     axis.output = (ceil_mode ? ceil_div(room, axis.stride) : room / axis.stride) + 1;
-    require(room >= 0 || (ceil_mode && axis.output > 0), "the window ", kernel_sizes, " does not fit the input's ", input_sizes);
+    require(room >= 0 || (ceil_mode && axis.output > 0), "the window ", kernel_sizes, " does not fit the input's ",
+            input_sizes);
     const bool is_padded = axis.pad_before + axis.pad_after > 0;
     if (ceil_mode && is_padded && axis.position(axis.output - 1, 0) >= axis.input) {
       --axis.output;

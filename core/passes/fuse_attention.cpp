@@ -45,7 +45,8 @@ void fuse(StepGraph& graph, const std::vector<BufferUse>& uses, Step& softmax) {
   }
   const View& weights = second.inputs[0];
   const Dims& split = softmax.inputs[0].shape;
-  if (weights.buffer != softmax.outputs[0].buffer || weights.shape.back() != split[1] || weights.strides.back() != split[2]) {
+  if (weights.buffer != softmax.outputs[0].buffer || weights.shape.back() != split[1] ||
+      weights.strides.back() != split[2]) {
     return;
   }
   if (!same_walk(first.outputs[0], weights)) {

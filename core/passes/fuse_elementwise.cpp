@@ -81,7 +81,8 @@ class Fuser {
       }
     }
     for (Step& step : graph_.steps) {
-      if (step.is<MapStep>() && !step.outputs.empty() && graph_.buffers[step.outputs[0].buffer].role != BufferRole::State) {
+      if (step.is<MapStep>() && !step.outputs.empty() &&
+          graph_.buffers[step.outputs[0].buffer].role != BufferRole::State) {
         try_each_operand(step, &Fuser::become_epilogue);
       }
     }
@@ -140,7 +141,8 @@ class Fuser {
     }
     outputs[0].strides.back() = 1;
     MergedProgram merged;
-    const int value = merged.append(producer.program.empty() ? ElementProgram{{Kind::Result}} : producer.program, producer.operands);
+    const int value =
+        merged.append(producer.program.empty() ? ElementProgram{{Kind::Result}} : producer.program, producer.operands);
     if (!adopt(consumer, producer, merged, merged.append(consumer.program, later, read.buffer, value))) {
       return false;
     }

@@ -14,7 +14,8 @@ void sweep(Block& block, std::vector<bool>& is_read) {
   const auto mark = [&](ValueId id) { is_read[id] = true; };
   std::ranges::for_each(block.outputs, mark);
   for (auto operation = block.operations.rbegin(); operation != block.operations.rend(); ++operation) {
-    if (std::ranges::none_of(operation->outputs, [&](ValueId id) { return is_read[id]; }) && !writes_state(*operation)) {
+    if (std::ranges::none_of(operation->outputs, [&](ValueId id) { return is_read[id]; }) &&
+        !writes_state(*operation)) {
       operation->definition = nullptr;
       continue;
     }

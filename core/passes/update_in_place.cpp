@@ -73,8 +73,8 @@ class BufferMerger {
   bool may_live_in_state(int buffer, int state) const {
     const int write_back = uses_[state].last_writer;
     const int last_read = uses_[buffer].last_reader;
-    return write_back >= 0 &&
-           (last_read < write_back || (last_read == write_back && copies_whole_buffer(graph_, graph_.steps[write_back])));
+    return write_back >= 0 && (last_read < write_back ||
+                               (last_read == write_back && copies_whole_buffer(graph_, graph_.steps[write_back])));
   }
 
   StepGraph& graph_;

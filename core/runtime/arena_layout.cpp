@@ -16,7 +16,9 @@ int64_t lay_out_arena(std::span<ArenaBlock> blocks, int64_t alignment_floats) {
   // The lowest gap that fits keeps a chain of steps within memory that is already in the cache.
   std::vector<const ArenaBlock*> live;  // by offset
   int64_t size = 0;
-  const auto end_of = [&](const ArenaBlock* block) { return round_up(block->offset + block->floats, alignment_floats); };
+  const auto end_of = [&](const ArenaBlock* block) {
+    return round_up(block->offset + block->floats, alignment_floats);
+  };
   for (ArenaBlock* block : by_start) {
     std::erase_if(live, [&](const ArenaBlock* other) { return other->last < block->first; });
     block->offset = 0;

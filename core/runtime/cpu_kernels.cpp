@@ -2,13 +2,13 @@
 
 #include "base/error.h"
 #include "kernels/attention.h"
-#include "kernels/tapwise_conv.h"
 #include "kernels/fast_conv.h"
 #include "kernels/map.h"
 #include "kernels/matmul.h"
 #include "kernels/normalize.h"
 #include "kernels/reduce.h"
 #include "kernels/softmax.h"
+#include "kernels/tapwise_conv.h"
 
 namespace milrun {
 namespace {
@@ -123,7 +123,8 @@ class KernelMaker {
     }
     if (conv.weight && has_small_groups(conv.weight->format(), conv.window) && step_.operands.empty() &&
         out_.strides[0] == out_.shape[2]) {
-      return make_small_group_kernel(conv.window, out_.shape[1], in_[0].strides[1], conv.weight, formula(), {out_.strides});
+      return make_small_group_kernel(conv.window, out_.shape[1], in_[0].strides[1], conv.weight, formula(),
+                                     {out_.strides});
     }
     return matmul(conv.weight, conv.window);
   }

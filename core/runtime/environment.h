@@ -37,7 +37,8 @@ class Lifetimes {
 /// One function's values during a run.
 class Environment {
  public:
-  explicit Environment(const Function& function) : function(function), lifetimes(function), slots(function.values.size()) {}
+  explicit Environment(const Function& function)
+      : function(function), lifetimes(function), slots(function.values.size()) {}
 
   /// A constant's, or what the run has stored.
   Slot fetch(ValueId id) const { return function.values[id].tensor ? Slot{function.values[id].tensor} : slots[id]; }

@@ -27,7 +27,8 @@ void PlanRun::start(std::shared_ptr<const Plan> plan, const Environment& environ
       storage = std::make_shared<Storage>(sizeof(float) * buffer.count);
       addresses_[result.buffer] = storage->data<float>();
     } else {
-      storage = results_[std::ranges::find(plan->results, result.buffer, &Plan::Result::buffer) - plan->results.begin()].storage;
+      storage = results_[std::ranges::find(plan->results, result.buffer, &Plan::Result::buffer) - plan->results.begin()]
+                    .storage;
     }
     results_.push_back({result.dtype, result.shape, std::move(storage)});
   }

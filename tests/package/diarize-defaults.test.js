@@ -1,7 +1,7 @@
 import { createDiarizer } from 'milrun/audio';
 import { expectTurns, maskedToneEmbedder, toneSegmenter, voices } from '../support/audio.js';
 import { serveHub } from '../support/hub.js';
-import { expectError, write } from './support.js';
+import { expectError } from './support.js';
 
 const SEGMENTER = 'speaker_segmenter/pyannote-v3/W8A16/SpeakerSegmenter.mlmodelc';
 const EMBEDDER = 'speaker_embedder/pyannote-v3/W8A16/SpeakerEmbedder.mlmodelc';

@@ -32,31 +32,54 @@ struct Tile {
   ptrdiff_t ahead_step;
 };
 
-/// Unrolling the loop, or widening the tile, makes V8 spill.
+/// Unrolling saves a fifth of the instructions, which shows on a narrow core or one shared with another thread.
+/// Without a fused multiply-add it makes older engines spill, as a wider tile does all.
 template <int kRows, bool kPrefetches>
 MILRUN_INLINE void multiply_tile(const Tile& tile, const float* panel, ptrdiff_t panel_stride, int depth) {
   PanelColumn sums[kRows];
+  const float* left[kRows];
   for (int row = 0; row < kRows; ++row) {
     sums[row] = {load(tile.start + row * tile.start_stride), load(tile.start + row * tile.start_stride + kLanes)};
+    left[row] = tile.left + row * tile.left_stride;
   }
-  const float* left = tile.left;
-  const ptrdiff_t left_stride = tile.left_stride;
   const uint8_t* ahead = tile.ahead;
   const ptrdiff_t ahead_step = tile.ahead_step;
-  const ptrdiff_t panel_step = kPrefetches ? kPanelWidth : panel_stride;
+  const auto take_steps = [&]<int kSteps>(const float* end, ptrdiff_t stride) __attribute__((always_inline)) {
 #pragma clang loop unroll(disable)
-  for (const float* end = left + depth; left != end; ++left, panel += panel_step) {
-    if constexpr (kPrefetches) {
-      prefetch(ahead);
-      ahead += ahead_step;
+    while (left[0] != end) {
+      if constexpr (kSteps > 1) {
+        hide_origin(panel);
+        for (const float*& row : left) {
+          hide_origin(row);
+        }
+      }
+      if constexpr (kPrefetches) {
+        prefetch(ahead);
+        ahead += kSteps * ahead_step;
+      }
+#pragma unroll
+      for (int step = 0; step < kSteps; ++step) {
+        const F4 low = load(panel + step * stride);
+        const F4 high = load(panel + step * stride + kLanes);
+#pragma unroll
+        for (int row = 0; row < kRows; ++row) {
+          const F4 factor = splat(left[row][step]);
+          sums[row] = {mul_add(factor, low, sums[row].low), mul_add(factor, high, sums[row].high)};
+          if constexpr (kSteps > 1) {
+            finish_here(sums[row].low, sums[row].high);
+          }
+        }
+      }
+      panel += kSteps * stride;
+      for (const float*& row : left) {
+        row += kSteps;
+      }
     }
-    const F4 low = load(panel);
-    const F4 high = load(panel + kLanes);
-    for (int row = 0; row < kRows; ++row) {
-      const F4 factor = splat(left[row * left_stride]);
-      sums[row] = {mul_add(factor, low, sums[row].low), mul_add(factor, high, sums[row].high)};
-    }
+  };
+  if (kHasFusedMultiplyAdd && panel_stride == kPanelWidth) {
+    take_steps.template operator()<kQuad>(tile.left + (depth & -kQuad), kPanelWidth);
   }
+  take_steps.template operator()<1>(tile.left + depth, panel_stride);
   float* out = tile.out;
   for (int row = 0; row < kRows; ++row, out += tile.out_stride) {
     store(out, sums[row].low);

@@ -84,6 +84,20 @@ MILRUN_INLINE void prefetch(const uint8_t* address) {
   static_cast<void>(*static_cast<const volatile uint8_t*>(address));
 }
 
+/// Keeps the compiler from deriving the pointer from another, so that offsets from it fold into the loads.
+MILRUN_INLINE void hide_origin([[maybe_unused]] const float*& pointer) {
+#ifdef __wasm__
+  asm("" : "+r"(pointer));
+#endif
+}
+
+/// Keeps the compiler from moving later loads ahead of these values, which would take more registers than there are.
+MILRUN_INLINE void finish_here([[maybe_unused]] F4& a, [[maybe_unused]] F4& b) {
+#ifdef __wasm__
+  asm volatile("" : "+r"(a), "+r"(b) : : "memory");
+#endif
+}
+
 MILRUN_INLINE I4 as_ints(F4 value) { return std::bit_cast<I4>(value); }
 template <class Vector>
 MILRUN_INLINE F4 as_floats(Vector value) {

@@ -33,7 +33,7 @@ struct Tile {
 };
 
 /// Unrolling saves a fifth of the instructions, which shows on a narrow core or one shared with another thread.
-/// Without a fused multiply-add it makes older engines spill, as a wider tile does all.
+/// Without a fused multiply-add it makes older engines spill. A wider tile spills in any engine.
 template <int kRows, bool kPrefetches>
 MILRUN_INLINE void multiply_tile(const Tile& tile, const float* panel, ptrdiff_t panel_stride, int depth) {
   PanelColumn sums[kRows];
@@ -126,8 +126,15 @@ void multiply_narrow_tile(const Tile& tile, const Plane& panel, int rows, int de
   copy_plane({padded[0], kPanelWidth}, {tile.out, static_cast<int>(tile.out_stride)}, rows, columns);
 }
 
-int weight_panel(const RightOperand& right, int column) {
-  return right.group * right.weight->format().panels_per_group() + column / kPanelWidth;
+/// The tile whose first output is (`row`, `column`) of the block, from depth `first` on.
+Tile tile_at(const GemmBlock& block, const Plane& start, int row, int column, int first) {
+  Tile tile{block.left.at(row, 0) + first, block.left.row_stride, kZeros, 0,
+            block.out.at(row, 0) + column, block.out.row_stride};
+  if (start.data != nullptr) {
+    tile.start = start.at(row, 0) + column;
+    tile.start_stride = start.row_stride;
+  }
+  return tile;
 }
 
 /// Depths `first` to `first + depth - 1` of one panel, as rows of kPanelWidth floats.
@@ -137,7 +144,7 @@ Plane right_panel(const GemmBlock& block, int column, int first, int depth, floa
     return {const_cast<float*>(right.panels) + ptrdiff_t{column} * block.depth + first * kPanelWidth, kPanelWidth};
   }
   if (right.weight != nullptr) {
-    return {const_cast<float*>(right.weight->read_panel(weight_panel(right, column), first, depth, scratch)),
+    return {const_cast<float*>(right.weight->read_panel(right.weight_panel(column), first, depth, scratch)),
             kPanelWidth};
   }
   const int width = std::min(kPanelWidth, block.first_column + block.columns - column);
@@ -155,7 +162,7 @@ std::span<const uint8_t> next_panel_bytes(const GemmBlock& block, int column, in
   if (right.weight != nullptr) {
     const WeightFormat& format = right.weight->format();
     const bool is_large = int64_t{format.groups} * format.rows * format.columns > kCachedFloats;
-    return is_large ? right.weight->stored_bytes(weight_panel(right, column) + 1, first, depth) : std::span<uint8_t>();
+    return is_large ? right.weight->stored_bytes(right.weight_panel(column) + 1, first, depth) : std::span<uint8_t>();
   }
   const ptrdiff_t next = ptrdiff_t{column + kPanelWidth} * block.depth;
   if (right.panels_end == nullptr || right.panels_end - right.panels <= std::max(next, kCachedFloats)) {
@@ -171,11 +178,7 @@ void multiply_shallow(const GemmBlock& block) {
   const float* panels = block.right.panels + ptrdiff_t{block.first_column} * block.depth;
   for (int index = 0, row = 0; index < tiles; ++index) {
     const int rows = block.rows / tiles + (index < block.rows % tiles ? 1 : 0);
-    Tile tile{block.left.at(row, 0), block.left.row_stride, kZeros, 0, block.out.at(row, 0), block.out.row_stride};
-    if (block.start.data != nullptr) {
-      tile.start = block.start.at(row, 0);
-      tile.start_stride = block.start.row_stride;
-    }
+    const Tile tile = tile_at(block, block.start, row, 0, 0);
     kStripFunctions[rows - 1](tile, panels, block.columns / kPanelWidth, block.depth);
     row += rows;
   }
@@ -190,11 +193,7 @@ void multiply_depths(const GemmBlock& block, int first, int depth, const Plane& 
 
   for (int column = 0; column < block.columns; column += kPanelWidth) {
     const Plane panel = right_panel(block, block.first_column + column, first, depth, scratch);
-    Tile tile{block.left.data + first, block.left.row_stride, kZeros, 0, block.out.data + column, block.out.row_stride};
-    if (start.data != nullptr) {
-      tile.start = start.data + column;
-      tile.start_stride = start.row_stride;
-    }
+    Tile tile = tile_at(block, start, 0, column, first);
     // Fetching the next panel at an even pace hides it. Otherwise the first tile would wait for all of it.
     int bytes_ahead = 0;  // for each step of the depth
     if (tiles > 1 && tiles <= kMostPrefetchingTiles) {

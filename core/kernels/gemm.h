@@ -16,6 +16,9 @@ struct RightOperand {
   const float* panels = nullptr;
   const float* panels_end = nullptr;  // of the memory that they are part of, if it may be outside the cache
   Plane matrix;
+
+  /// Of a weight: the panel that holds one of the group's columns.
+  int weight_panel(int column) const { return group * weight->format().panels_per_group() + column / kPanelWidth; }
 };
 
 /// out = left * right + start, for `columns` columns of `right` from `first_column`, a multiple of kPanelWidth.

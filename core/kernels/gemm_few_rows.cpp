@@ -18,9 +18,7 @@ MILRUN_INLINE void add_product(PanelColumn& sum, F4 factor, PanelColumn values) 
   sum = {mul_add(factor, values.low, sum.low), mul_add(factor, values.high, sum.high)};
 }
 
-int first_panel_of(const GemmBlock& block) {
-  return block.right.group * block.right.weight->format().panels_per_group() + block.first_column / kPanelWidth;
-}
+int first_panel_of(const GemmBlock& block) { return block.right.weight_panel(block.first_column); }
 
 /// out = scale * total + start, for one row of one of the block's panels.
 void finish_panel(const GemmBlock& block, int row, int panel, const PanelColumn& total, float scale = 1) {
